@@ -1,0 +1,1 @@
+"""What people and Label Studio hand to Relabel, and what they get back."""

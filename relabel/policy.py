@@ -1,0 +1,174 @@
+"""What a project may spend, and why each task is asked again or left alone. Everything here is a pure decision."""
+
+import math
+from dataclasses import astuple, dataclass
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from relabel import states, target
+from relabel.errors import RelabelError
+from relabel.priority import find_strategy
+
+MAX_BUDGET = 10**9
+MAX_LABELS_PER_TASK = 100
+
+# While first labels are still being collected, some repeats go ahead of them, so that annotators' skill is known early.
+# They are chosen with little evidence, so they get only a small share of the repeats and of the work.
+EARLY_SHARE_OF_REPEATS = 0.15
+EARLY_REPEATS_PER_TASK = 0.2
+
+
+class Policy(BaseModel):
+    """A manager's decision about one project. Every limit counts labels."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    budget: int | None = Field(None, ge=1, le=MAX_BUDGET)  # None until the project has tasks to derive a default from
+    target: float | None = Field(None, gt=0, lt=1)
+    min_labels: int = Field(1, ge=1, le=MAX_LABELS_PER_TASK)
+    max_labels: int = Field(7, ge=1, le=MAX_LABELS_PER_TASK)
+    strategy: str = "auto"
+    goal: Literal["labels", "model"] = "labels"
+    cost_ratio: float = Field(0.0, ge=0)  # What a new task costs, in labels. Only the goal "model" weighs it.
+    paused: bool = False
+    ground_truth_is_gold: bool = False  # Off, because Label Studio sets that flag on every imported annotation.
+    prelabels: Literal["hide", "keep"] | None = None  # What to do about another model's pre-labels
+
+    @field_validator("strategy")
+    @classmethod
+    def _strategy_exists(cls, name: str) -> str:
+        find_strategy(name)
+        return name
+
+    @model_validator(mode="after")
+    def _limits_are_in_order(self) -> Self:
+        if self.min_labels > self.max_labels:
+            raise ValueError(f"min_labels ({self.min_labels}) is above max_labels ({self.max_labels}). Change one.")
+        return self
+
+    def changed(self, changes: dict[str, Any]) -> "Policy":
+        """A copy with these values, which may come straight from a user."""
+        try:
+            return Policy.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            raise RelabelError(" ".join(_explain(problem) for problem in error.errors())) from None
+
+
+def _explain(problem: Any) -> str:
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    name = problem["loc"][0]
+    if problem["type"] == "extra_forbidden":
+        return f"A policy has no {name!r}. It has: {', '.join(Policy.model_fields)}."
+    example = " Give a share, such as 0.98 for 98%." if name == "target" else ""
+    return f"{name} can't be {problem['input']!r}. {problem['msg'].replace('Input', 'It', 1)}.{example}"
+
+
+class Reason(StrEnum):
+    """Why a task is asked, or why it isn't."""
+
+    # The task wants a vote.
+    FIRST_LABEL = "needs a first label"
+    NEW_EXAMPLE = "may teach the classifier"
+    BELOW_MINIMUM = "below the minimum of labels"
+    DOUBTFUL = "doubtful"
+    # The task has ended.
+    SETTLED = "settled"
+    AT_LIMIT = "at its limit"
+    SEEN_BY_ALL = "everyone has seen it"
+    SKIPPED_BY_ALL = "skipped by everyone"
+    EXPERT = "decided by an expert"
+    # The task wants a vote, and doesn't get it.
+    OUT_OF_BUDGET = "out of budget"
+    TARGET_REACHED = "target reached"
+    PAUSED = "paused"
+    OUTRANKED = "other tasks need it more"
+    DISCONNECTED = "disconnected"
+
+
+# Labels that are ours to grant or withhold. First labels are not, unless the goal is a model.
+OPTIONAL = (Reason.BELOW_MINIMUM, Reason.DOUBTFUL, Reason.NEW_EXAMPLE)
+
+
+def reason_for(policy: Policy, state: str, n_votes: int, n_answered: int, seen_by_all: bool) -> Reason:
+    """Judge one task by itself. `n_answered` counts annotators who submitted anything but a skip, vote or not."""
+    if state == states.GOLD:
+        return Reason.EXPERT
+    if state == states.SETTLED and n_votes >= policy.min_labels:
+        return Reason.SETTLED
+    if n_answered >= policy.max_labels:
+        return Reason.AT_LIMIT
+    if seen_by_all:
+        return Reason.SEEN_BY_ALL if n_answered else Reason.SKIPPED_BY_ALL
+    if n_votes == 0:
+        return Reason.FIRST_LABEL if policy.goal == "labels" else Reason.NEW_EXAMPLE
+    return Reason.BELOW_MINIMUM if n_votes < policy.min_labels else Reason.DOUBTFUL
+
+
+def rank(policy: Policy, priority: float, n_votes: int) -> float:
+    """The strategy's priority squeezed into [0, 1), plus one for each repeat that the minimum still demands."""
+    missing = max(policy.min_labels - n_votes, 0) if n_votes else 0
+    return missing + priority / (1 + priority)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over tasks. They add and subtract, so a project's tally follows its changes without a recount."""
+
+    tasks: int = 0
+    labeled: int = 0
+    votes: int = 0
+    first_labels_missing: int = 0
+    confidence: float = 0.0  # of p over labeled tasks
+    variance: float = 0.0  # of p(1 - p)
+
+    @classmethod
+    def of_task(cls, reason: Reason, n_votes: int, confidence: float | None) -> "Tally":
+        """`confidence` is None for a task with no label."""
+        p = confidence or 0.0
+        return cls(1, int(confidence is not None), n_votes, int(reason == Reason.FIRST_LABEL), p, p * (1 - p))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def __neg__(self) -> "Tally":
+        return Tally(*(-value for value in astuple(self)))
+
+    @property
+    def estimated_accuracy(self) -> float | None:
+        return min(self.confidence / self.labeled, 1.0) if self.labeled else None
+
+
+def default_budget(policy: Policy, spent: int, tally: Tally) -> int:
+    """What is spent, the missing first labels, and one label per task beyond the minimum."""
+    return spent + tally.tasks - tally.labeled + tally.tasks * policy.min_labels
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What the policy lets a project ask for now, beside the first labels that are reserved."""
+
+    room: int  # requests that may be open at once
+    early: int  # how many of them may go ahead of first labels
+    stop: Reason | None = None
+
+    def grants(self, reason: Reason) -> bool:
+        """A reached target doesn't excuse a task from the minimum that the manager set."""
+        return self.stop is None or (self.stop == Reason.TARGET_REACHED and reason == Reason.BELOW_MINIMUM)
+
+
+def allowance(policy: Policy, spent: int, tally: Tally) -> Allowance:
+    budget = policy.budget or 0
+    room = budget - spent - tally.first_labels_missing
+    if policy.paused:
+        return Allowance(0, 0, Reason.PAUSED)
+    if policy.target and target.reached(policy.target, tally.labeled, tally.confidence, tally.variance):
+        return Allowance(max(room, 0), 0, Reason.TARGET_REACHED)
+    if room <= 0:
+        return Allowance(0, 0, Reason.OUT_OF_BUDGET)
+    repeats_per_task = max(budget / max(tally.tasks, 1) - 1, 0)
+    pace = min(EARLY_SHARE_OF_REPEATS * repeats_per_task, EARLY_REPEATS_PER_TASK)
+    early = math.ceil(pace * tally.labeled) - (tally.votes - tally.labeled)
+    return Allowance(room, max(min(early, room), 0))

@@ -1,0 +1,122 @@
+"""Which few tasks are open now. Each opening costs Label Studio two slow writes, so only a window of them can be.
+
+Label Studio doesn't show who holds which task. The window is therefore sized for the worst case, in which every
+annotator holds one.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+MIN_SLACK = 8  # tasks beyond one per annotator, however slow the team
+SLACK_SECONDS = 5.0  # of work at the team's pace: several times what a top-up takes
+COVER_SECONDS = 2.0  # the same for one annotator's own choice of tasks: one top-up
+MAX_OUTSIDERS = 16  # accounts that haven't labeled yet, for whom tasks are kept ready
+MIN_STANDBY = 2  # and for people who have no account yet
+
+# Swapping one open task for another costs three writes, so a challenger has to be clearly better.
+INCUMBENT_BONUS = 1.5
+MAX_GROWTH = 2  # An open task that slips out of the top may stay until the window is this many times its size.
+
+MIN_PATIENCE_SECONDS = 120.0
+PATIENCE_IN_LABELS = 5  # A task is taken for abandoned once it has waited this many times what a label takes.
+
+
+@dataclass(frozen=True)
+class Team:
+    members: frozenset[int] = frozenset()  # everyone who has labeled here lately
+    working: frozenset[int] = frozenset()  # those of them who were there at the last label
+    outsiders: int = 0  # other accounts, which could join
+    pace: float = 0.0  # labels a second, all together
+
+    @property
+    def heads(self) -> int:
+        """How many people may each hold a task."""
+        return len(self.members) + min(self.outsiders, MAX_OUTSIDERS)
+
+    @property
+    def window_size(self) -> int:
+        return self.heads + max(MIN_SLACK, math.ceil(self.pace * SLACK_SECONDS))
+
+    @property
+    def cover(self) -> int:
+        """How many open tasks each member must be able to take, so that one is left when the others hold theirs."""
+        return len(self.members) + 2 + math.ceil(self.pace * COVER_SECONDS)
+
+    @property
+    def standby(self) -> int:
+        return max(MIN_STANDBY, min(self.outsiders, MAX_OUTSIDERS))
+
+    @property
+    def patience(self) -> float:
+        seconds_per_label = len(self.working) / self.pace if self.pace else 0.0
+        return max(MIN_PATIENCE_SECONDS, PATIENCE_IN_LABELS * seconds_per_label)
+
+
+def seen_by_all(seen_by: frozenset[int], people: frozenset[int]) -> bool:
+    return bool(people) and people <= seen_by
+
+
+class Lane(IntEnum):
+    """The queue serves these in order."""
+
+    EARLY = 0
+    FIRST_LABEL = 1
+    REPEAT = 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    task: int
+    rank: float  # higher is asked first
+    seen_by: frozenset[int] = frozenset()
+    lane: Lane | None = None  # where it is open now, if it is
+
+
+def choose(
+    candidates: Iterable[Candidate], first_labels: Sequence[Candidate], team: Team, room: int, early: int = 0
+) -> dict[int, Lane]:
+    """The candidates to have open, at most `room` of them, and up to `early` of those ahead of first labels.
+
+    `first_labels` is the head of the queue of unlabeled tasks. They are open anyway, so they take no room, and while
+    they last they keep everyone busy.
+    """
+    # Tasks that someone at work can take come first: the last of the budget must not wait for a person who went home.
+    ranked = sorted(candidates, key=lambda c: (seen_by_all(c.seen_by, team.working), -_worth(c), c.task))
+    takeable = [c for c in ranked if not seen_by_all(c.seen_by, team.members)]
+    chosen: dict[int, Lane] = {}
+
+    def take(pool: Iterable[Candidate], count: int, lane: Lane = Lane.REPEAT) -> None:
+        fresh = [c.task for c in pool if c.task not in chosen]
+        chosen.update(dict.fromkeys(fresh[: max(min(count, room - len(chosen)), 0)], lane))
+
+    if first_labels:
+        take(sorted(takeable, key=lambda c: c.lane != Lane.EARLY), min(early, team.window_size), Lane.EARLY)
+    take(takeable, team.window_size - len(first_labels) - len(chosen))
+    for member in sorted(team.members, key=lambda member: (member not in team.working, member)):
+        new_to_them = [c for c in takeable if member not in c.seen_by]
+        covered = sum(c.task in chosen for c in new_to_them) + sum(member not in c.seen_by for c in first_labels)
+        take(new_to_them, team.cover - covered)
+    take((c for c in takeable if c.lane is not None), MAX_GROWTH * team.window_size - len(chosen))
+    # A newcomer becomes known only by labeling something, so a few tasks that the team has exhausted stay on offer.
+    take((c for c in ranked if seen_by_all(c.seen_by, team.members)), team.standby - len(first_labels) - len(chosen))
+    return chosen
+
+
+def _worth(candidate: Candidate) -> float:
+    whole, fraction = divmod(candidate.rank, 1)
+    return whole * INCUMBENT_BONUS + fraction * (1 if candidate.lane is None else INCUMBENT_BONUS)
+
+
+def score(lane: Lane, rank: float) -> float:
+    """The prediction score for Label Studio, which serves the lowest first and drops any outside [0, 1].
+
+    It depends on no other task, so one task enters the window without moving the rest.
+    """
+    return (lane + 1 / (1 + rank)) / len(Lane) * 0.999
+
+
+def shuffled_rank(task: int) -> float:
+    """A fixed, scattered order for first labels: an import sorted by class then shows every class from the start."""
+    return task * (math.sqrt(5) - 1) / 2 % 1
