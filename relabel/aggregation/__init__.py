@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from relabel.aggregation.auto import auto
 from relabel.aggregation.dawid_skene import dawid_skene
+from relabel.aggregation.joint_em import joint_em
 from relabel.aggregation.majority import majority
 from relabel.aggregation.problem import Problem
 from relabel.aggregation.soft import soft
@@ -14,4 +15,5 @@ METHODS: dict[str, Callable[[Problem], Floats]] = {
     "majority": majority,
     "soft": soft,
     "dawid-skene": dawid_skene,
+    "joint-em": joint_em,
 }
