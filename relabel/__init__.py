@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from relabel.api import aggregate, prioritize
+    from relabel.classifier import train_classifier
     from relabel.errors import RelabelError
     from relabel.result import Result
 
-__all__ = ["RelabelError", "Result", "aggregate", "prioritize"]
+__all__ = ["RelabelError", "Result", "aggregate", "prioritize", "train_classifier"]
 
 # Resolved on first use, so that a command that needs no numerics doesn't wait for NumPy and pandas to load.
 _HOMES = {
@@ -16,6 +17,7 @@ _HOMES = {
     "Result": "relabel.result",
     "aggregate": "relabel.api",
     "prioritize": "relabel.api",
+    "train_classifier": "relabel.classifier",
 }
 
 
