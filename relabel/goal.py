@@ -8,6 +8,7 @@ and repeats share one scale, and only their costs differ (Ipeirotis, Provost, Sh
 
 import numpy as np
 
+from relabel.annotators import Annotators
 from relabel.errors import RelabelError
 from relabel.votes import Floats, Ints
 
@@ -15,6 +16,7 @@ from relabel.votes import Floats, Ints
 # Skill runs from 0 at chance to 1 at perfection; at 1 itself a certain task would divide zero by zero.
 MIN_SKILL, MAX_SKILL = 0.1, 0.99
 PLANNED_VOTES = (1, 2, 3, 5, 8, 12)  # over how many votes a new task's cost may be spread; the optimum is flat
+ASSUMED_ACCURACY, ASSUMED_VOTES = 0.8, 5  # Stands in for a team until its own votes outweigh it
 
 
 def model_priority(proba: Floats, n_votes: Ints, team_accuracy: float, cost_ratio: float = 0.0) -> Floats:
@@ -30,6 +32,12 @@ def model_priority(proba: Floats, n_votes: Ints, team_accuracy: float, cost_rati
     kept = 1 - np.divide(gain, doubt, out=np.zeros_like(gain), where=doubt > gain)
     new = np.max([gain * sum(kept**i for i in range(k)) / (cost_ratio + k) for k in PLANNED_VOTES], axis=0)
     return np.where(n_votes > 0, gain, new)
+
+
+def team_accuracy(annotators: Annotators) -> float:
+    """The chance that the next vote is right, if everyone goes on at their pace so far."""
+    right = np.nansum(annotators.accuracy * annotators.n_labels) + ASSUMED_ACCURACY * ASSUMED_VOTES
+    return float(right / (annotators.n_labels.sum() + ASSUMED_VOTES))
 
 
 def check_cost_ratio(cost_ratio: float) -> None:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from relabel.annotators import Annotators
 from relabel.errors import RelabelError
-from relabel.goal import model_priority
+from relabel.goal import model_priority, team_accuracy
 
 
 def test_a_repeat_is_worth_the_expected_squared_move_of_the_posterior():
@@ -50,3 +51,10 @@ def test_one_class_and_no_tasks():
 def test_an_impossible_cost_ratio_is_refused(cost_ratio):
     with pytest.raises(RelabelError, match="cost ratio"):
         model_priority(np.ones((1, 1)), np.array([0]), 0.8, cost_ratio)
+
+
+def test_the_team_is_judged_by_those_who_vote_most():
+    annotators = Annotators(np.array([3000, 1000, 0]), np.array([0.9, 0.5, np.nan]))
+    assert team_accuracy(annotators) == pytest.approx(0.8, abs=0.001)
+    assert team_accuracy(Annotators(np.array([1000]), np.array([0.6]))) == pytest.approx(0.6, abs=0.002)
+    assert 0.5 < team_accuracy(Annotators(np.zeros(0, int), np.zeros(0))) < 1
