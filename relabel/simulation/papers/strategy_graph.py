@@ -38,5 +38,4 @@ def draw_strategy_graph(path: Path) -> pd.DataFrame:
     patches = [Patch(facecolor=color, edgecolor="black", label=label) for label, color in LEGEND.items()]
     figure.legend(handles=patches, loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(path, dpi=DPI)
-    index, columns = ([f"error {annotator} = {error}" for error in ERROR_RATES] for annotator in (2, 1))
-    return pd.DataFrame(together, index, columns)
+    return pd.DataFrame(together, pd.Index(ERROR_RATES, name="error rates"), ERROR_RATES)
