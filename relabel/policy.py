@@ -25,13 +25,15 @@ class Policy(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    budget: int | None = Field(None, ge=1, le=MAX_BUDGET)  # None until the project has tasks to derive a default from
-    target: float | None = Field(None, gt=0, lt=1)
-    min_labels: int = Field(1, ge=1, le=MAX_LABELS_PER_TASK)
-    max_labels: int = Field(7, ge=1, le=MAX_LABELS_PER_TASK)
+    budget: int | None = Field(
+        default=None, ge=1, le=MAX_BUDGET
+    )  # None until the project has tasks to derive a default from
+    target: float | None = Field(default=None, gt=0, lt=1)
+    min_labels: int = Field(default=1, ge=1, le=MAX_LABELS_PER_TASK)
+    max_labels: int = Field(default=7, ge=1, le=MAX_LABELS_PER_TASK)
     strategy: str = "auto"
     goal: Literal["labels", "model"] = "labels"
-    cost_ratio: float = Field(0.0, ge=0)  # What a new task costs, in labels. Only the goal "model" weighs it.
+    cost_ratio: float = Field(default=0.0, ge=0)  # What a new task costs, in labels. Only the goal "model" weighs it.
     paused: bool = False
     ground_truth_is_gold: bool = False  # Off, because Label Studio sets that flag on every imported annotation.
     prelabels: Literal["hide", "keep"] | None = None  # What to do about another model's pre-labels

@@ -5,7 +5,7 @@ annotator holds one.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -19,6 +19,11 @@ MIN_STANDBY = 2  # and for people who have no account yet
 INCUMBENT_BONUS = 1.5
 MAX_GROWTH = 2  # An open task that slips out of the top may stay until the window is this many times its size.
 
+# Every refit shifts every rank a little. Following them all would cost a write per open task, so each label earns part
+# of a write for the most misplaced. A new policy may reorder the whole window.
+CREDIT_PER_LABEL = 0.3
+FULL_CREDIT = 30.0
+
 MIN_PATIENCE_SECONDS = 120.0
 PATIENCE_IN_LABELS = 5  # A task is taken for abandoned once it has waited this many times what a label takes.
 
@@ -29,6 +34,7 @@ class Team:
     working: frozenset[int] = frozenset()  # those of them who were there at the last label
     outsiders: int = 0  # other accounts, which could join
     pace: float = 0.0  # labels a second, all together
+    last_label_at: float = 0.0
 
     @property
     def heads(self) -> int:
@@ -115,6 +121,20 @@ def score(lane: Lane, rank: float) -> float:
     It depends on no other task, so one task enters the window without moving the rest.
     """
     return (lane + 1 / (1 + rank)) / len(Lane) * 0.999
+
+
+def misplaced(placed: Mapping[int, float], wanted: Mapping[int, float]) -> list[int]:
+    """The tasks of one lane whose `placed` rank puts them out of their `wanted` order, the worst first."""
+
+    def inversions(task: int) -> float:
+        return sum(
+            abs(wanted[task] - wanted[other])
+            for other in placed
+            if wanted[task] != wanted[other] and (wanted[task] - wanted[other]) * (placed[task] - placed[other]) <= 0
+        )
+
+    harm = {task: inversions(task) for task in placed if placed[task] != wanted[task]}
+    return sorted((task for task in harm if harm[task]), key=lambda task: -harm[task])
 
 
 def shuffled_rank(task: int) -> float:

@@ -36,7 +36,9 @@ class Question:
         row: dict[str, Any] = {}
         for field in self.fields:
             value = data[field] if field in data else _follow(data, field.split("."))
-            cells = {f"{field}.{key}": cell for key, cell in value.items()} if isinstance(value, dict) else {field: value}
+            cells = (
+                {f"{field}.{key}": cell for key, cell in value.items()} if isinstance(value, dict) else {field: value}
+            )
             row |= {name: _as_text(cell) if isinstance(cell, dict | list) else cell for name, cell in cells.items()}
         return row
 

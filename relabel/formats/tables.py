@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -55,9 +55,12 @@ def read_cells(path: Path, is_header: Callable[[Row], bool] | None = None) -> pd
 
 
 def with_numbers(cells: pd.DataFrame) -> pd.DataFrame:
-    numbers = cells.apply(lambda column: pd.to_numeric(column, errors="coerce"))
-    numeric = [name for name in cells if numbers[name].count() == cells[name].count()]
-    return cells.assign(**{str(name): numbers[name] for name in numeric}).reset_index(drop=True)
+    table = cells.reset_index(drop=True)
+    for name in list(table.columns):
+        numbers = pd.to_numeric(table[name], errors="coerce")
+        if numbers.count() == table[name].count():
+            table[name] = numbers
+    return table
 
 
 def _read_text(path: Path) -> str:
@@ -76,7 +79,7 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> "csv.Reader":
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -89,7 +92,9 @@ def _trimmed(cells: Row) -> Row:
 
 def _find_header(text: str, is_header: Callable[[Row], bool] | None) -> tuple[str, int]:
     """The separator, and the position of the header among the rows."""
-    heads = {separator: [_trimmed(row) for row in islice(_rows(text, separator), HEAD_ROWS)] for separator in SEPARATORS}
+    heads = {
+        separator: [_trimmed(row) for row in islice(_rows(text, separator), HEAD_ROWS)] for separator in SEPARATORS
+    }
     for separator, head in heads.items():
         for position, row in enumerate(head):
             if is_header and is_header(row):

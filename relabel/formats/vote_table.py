@@ -50,7 +50,9 @@ def read_votes(path: Path, question: str | None = None, features: Sequence[str] 
     for name in (task, worker):
         nameless = cells.index[answered & cells[name].isna()]
         if len(nameless):
-            raise RelabelError(f"{path}, row {nameless[0]}, has an answer but no {name!r}. Fill it in, or remove the row.")
+            raise RelabelError(
+                f"{path}, row {nameless[0]}, has an answer but no {name!r}. Fill it in, or remove the row."
+            )
 
     cells = cells[cells[task].notna()]
     labels, notices = _one_spelling(cells[label])

@@ -1,0 +1,112 @@
+"""Connecting a project, changing its policy, and disconnecting it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from relabel.errors import RelabelError
+from relabel.formats.labeling_config import parse_question
+from relabel.policy import Policy
+from relabel_backend.jobs.reconcile import reconcile_fully
+from relabel_backend.jobs.refit import refit
+from relabel_backend.services import Services
+from relabel_backend.store.models import Mode, Project
+from relabel_backend.store.projects import find_project, set_policy, watch_project
+from relabel_backend.studio import project_settings, registration
+from relabel_backend.studio.client import Refused
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class SettingChange:
+    setting: str
+    before: Any
+    after: Any
+
+
+def connect(
+    services: Services, project_id: int, url: str, changes: dict[str, Any], source: str, say: Say = lambda _: None
+) -> list[SettingChange]:
+    """Everything that can be refused is checked before anything in Label Studio is changed. Safe to repeat."""
+    studio, store = services.studio, services.store
+    remote = studio.project(project_id)
+    parse_question(remote.label_config or "")
+    with store.session() as session:
+        known = session.get(Project, project_id)
+    policy = (known.policy if known else Policy()).changed(changes)
+    old_url = known.backend_url if known else None
+    if known is None or known.original_settings is None:
+        ours = registration.find_backend(studio, project_id, old_url or url)
+        project_settings.original(remote, ours.title if ours else None, policy)
+    registration.check_address(studio, url)
+
+    with store.session() as session:
+        watch_project(session, project_id)
+    try:
+        say("Reading the project")
+        reconcile_fully(services, project_id)
+        with store.session() as session:
+            if "budget" in changes or "goal" in changes:
+                _check_budget(find_project(session, project_id), policy)
+        registration.register(studio, project_id, url, services.credentials)
+    except RelabelError:
+        if known is None or known.mode == Mode.DISCONNECTED:
+            _set_mode(services, project_id, Mode.DISCONNECTED)
+        raise
+    if old_url not in (None, url):
+        registration.unregister(studio, project_id, old_url or "")
+
+    say("Learning from its annotations")
+    refit(store, project_id, services.clock)
+    with store.session() as session:
+        project = find_project(session, project_id)
+        project.backend_url = url
+        session.flush()
+        set_policy(session, project, changes, source, services.clock())
+    say("Scoring its tasks")
+    reconcile_fully(services, project_id)
+    before, after = project_settings.current(remote), project_settings.current(studio.project(project_id))
+    return [
+        SettingChange(meaning, before[name], after[name])
+        for name, meaning in project_settings.MEANINGS.items()
+        if before[name] != after[name]
+    ]
+
+
+def change_policy(services: Services, project_id: int, changes: dict[str, Any], source: str) -> None:
+    """Store the change. The next reconcile applies it."""
+    with services.store.session() as session:
+        project = find_project(session, project_id)
+        if project.mode in (Mode.LEAVING, Mode.DISCONNECTED):
+            raise RelabelError(f"Project {project_id} is disconnected. Run `relabel connect {project_id}` first.")
+        set_policy(session, project, changes, source, services.clock())
+
+
+def disconnect(services: Services, project_id: int) -> None:
+    """Votes, decisions and policies stay in the store, so the project can still be exported."""
+    with services.store.session() as session:
+        if find_project(session, project_id).mode == Mode.DISCONNECTED:
+            return
+    _set_mode(services, project_id, Mode.LEAVING)
+    try:
+        reconcile_fully(services, project_id)
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        _set_mode(services, project_id, Mode.DISCONNECTED)  # The project was deleted, so nothing is left to restore.
+
+
+def _set_mode(services: Services, project_id: int, mode: Mode) -> None:
+    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+        find_project(session, project_id).mode = mode
+
+
+def _check_budget(project: Project, policy: Policy) -> None:
+    missing = project.tally.tasks - project.tally.labeled if policy.goal == "labels" else 0
+    if policy.budget is not None and policy.budget <= project.spent + missing:
+        raise RelabelError(
+            f"A budget of {policy.budget:,} leaves nothing for repeats: {project.spent:,} labels are spent and "
+            f"{missing:,} tasks still need a first one. The budget counts all of those, so give more than "
+            f"{project.spent + missing:,}, or leave --budget out."
+        )

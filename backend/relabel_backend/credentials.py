@@ -1,0 +1,42 @@
+"""The service's secret, and the weaker one that webhooks carry."""
+
+import hmac
+import secrets
+from dataclasses import dataclass, field
+
+from filelock import FileLock
+
+from relabel_backend.settings import Settings
+
+USER = "relabel"
+WEBHOOK_HEADER = "X-Webhook-Secret"
+PROJECT_HEADER = "X-Relabel-Project"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    secret: str = field(repr=False)
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Credentials":
+        """RELABEL_SECRET, or else the secret in the data directory, which the first caller makes."""
+        if settings.secret:
+            return cls(settings.secret.get_secret_value())
+        path = settings.data_dir / "secret"
+        with FileLock(settings.data_dir / "locks" / "secret"):
+            path.touch(mode=0o600)
+            if not path.read_text().strip():
+                path.write_text(secrets.token_urlsafe(32) + "\n")
+            return cls(path.read_text().strip())
+
+    def derive(self, purpose: str) -> str:
+        return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()
+
+    @property
+    def webhook_secret(self) -> str:
+        """Every Label Studio user can read a webhook's headers, so this one opens nothing but /webhook."""
+        return self.derive("webhook")
+
+
+def matches(given: str | None, expected: str) -> bool:
+    return hmac.compare_digest((given or "").encode(errors="replace"), expected.encode())

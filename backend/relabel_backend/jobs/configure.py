@@ -1,0 +1,112 @@
+"""Follow a project's labeling config, take its settings over, repair them, and give them back."""
+
+from sqlalchemy import func, select
+
+from relabel.errors import RelabelError
+from relabel.formats.labeling_config import Question, parse_question
+from relabel.policy import Reason
+from relabel_backend.jobs.place import close_window
+from relabel_backend.jobs.run import Run
+from relabel_backend.store.models import Mode, Task
+from relabel_backend.studio import project_settings, registration
+from relabel_backend.studio.client import Refused
+from relabel_backend.studio.records import StudioProject
+
+
+def read_project(run: Run) -> StudioProject:
+    project, remote = run.project, run.studio.project(run.project.id)
+    if project.created_at not in (None, remote.created_at.timestamp()):
+        raise RelabelError(
+            f"Project {project.id} in Label Studio is not the one that this store knows by that id, {project.title!r}. "
+            "Correct LABEL_STUDIO_URL, or use a RELABEL_DATA_DIR of its own for each Label Studio."
+        )
+    config = remote.label_config or ""
+    if _question(config) != _question(project.label_config):
+        run.sweep(urgent=True)
+    project.created_at, project.title, project.label_config = remote.created_at.timestamp(), remote.title or "", config
+    project.checked_at = run.now
+    return remote
+
+
+def _question(config: str) -> Question | None:
+    try:
+        return parse_question(config)
+    except RelabelError:
+        return None
+
+
+def take_over(run: Run, remote: StudioProject) -> None:
+    """The old settings are stored before the first of them is changed."""
+    project = run.project
+    ours = registration.find_backend(run.studio, project.id, project.backend_url) if project.backend_url else None
+    project.original_settings = project_settings.original(remote, ours.title if ours else None, run.policy)
+
+
+def repair_settings(run: Run, remote: StudioProject) -> None:
+    wanted = project_settings.wanted(remote, run.policy, run.project.original_settings or {})
+    any_scored = run.query(Task.prediction_id.is_not(None)).limit(1)
+    if run.orders and not (remote.total_predictions_number and run.tasks(any_scored)):
+        del wanted["model_version"]  # Label Studio takes it only once a prediction has it.
+    changes = project_settings.difference(remote, wanted)
+    if "maximum_annotations" in changes:
+        run.sweep(urgent=True)  # That setting rewrites every task's overlap, and moves no updated_at.
+    try:
+        if changes:
+            run.studio.update_project(remote.id, changes)
+    except Refused as refusal:
+        if "model_version" not in refusal.detail:
+            raise
+        run.sweep()  # Someone deleted our predictions.
+
+
+def counts_differ(run: Run, remote: StudioProject) -> bool:
+    """A cheap sign of what sends no event: all tasks deleted, predictions deleted, an import that committed late."""
+    n_tasks = run.project.tally.tasks
+    return remote.task_number != n_tasks or (run.orders and remote.total_predictions_number < n_tasks)
+
+
+def check_webhook(run: Run) -> None:
+    """A backend added on the Model page gets a webhook without our header, and its events would be refused."""
+    project, credentials = run.project, run.services.credentials
+    webhook = registration.find_webhook(run.studio, project.id, project.backend_url) if project.backend_url else None
+    if webhook and webhook.is_active and not registration.has_secret(webhook, credentials):
+        registration.protect_webhook(run.studio, project.id, project.backend_url or "", credentials, webhook)
+    project.has_webhook = bool(webhook and webhook.is_active)
+
+
+def hand_back(run: Run) -> None:
+    """Undo the connection. Every step can be repeated, so the next run finishes one that was cut short."""
+    project, before = run.project, run.project.original_settings
+    if before is not None:
+        close_window(run, Reason.DISCONNECTED)
+        _reset_overlaps(run)
+        run.studio.delete_scores(project.id)
+    if project.backend_url:
+        registration.unregister(run.studio, project.id, project.backend_url)
+    if before is not None:
+        _restore_settings(run, before)
+    project.mode, project.has_webhook = Mode.DISCONNECTED, False
+    project.backend_url = project.original_settings = project.policy_json = project.extra_params = project.stop = None
+
+
+def _reset_overlaps(run: Run) -> None:
+    """Put every task back to an overlap of one, which closes what was reopened and releases what was withheld.
+
+    Changing the project's overlap to one does so for all tasks at once. It must come before an overlap above one is
+    restored, because Label Studio applies that only to the tasks that are above one already, if there are any.
+    """
+    touched = select(func.count()).where(Task.project_id == run.project.id, Task.overlap != 1)
+    if run.session.execute(touched).scalar_one() or not run.project.is_synced:
+        run.studio.update_project(run.project.id, {"maximum_annotations": 2})
+    run.studio.update_project(run.project.id, {"maximum_annotations": 1})
+
+
+def _restore_settings(run: Run, before: project_settings.Values) -> None:
+    if run.policy.prelabels == "keep":  # The pre-labels stayed the manager's to change.
+        before = {name: before[name] for name in project_settings.ALWAYS | project_settings.WITH_PRELABELS}
+    try:
+        run.studio.update_project(run.project.id, before)
+    except Refused as refusal:
+        if "model_version" not in refusal.detail:
+            raise
+        run.studio.update_project(run.project.id, before | {"model_version": ""})  # That model is gone by now.

@@ -1,0 +1,150 @@
+"""Bring the store level with Label Studio's tasks: the changed ones at every run, and all of them now and then."""
+
+from contextlib import suppress
+
+from sqlalchemy import select
+
+from relabel.formats.annotations import Role, read_answers
+from relabel.window import CREDIT_PER_LABEL, FULL_CREDIT
+from relabel_backend.jobs.run import Run
+from relabel_backend.store.models import Action, Annotation, Annotator, Project, Staleness, Task
+from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.client import NotFound
+from relabel_backend.studio.records import Prediction, StudioTask
+
+# A change can become visible a little after its updated_at, because its transaction is still open.
+COMMIT_SECONDS = 2.0
+FORGET_AT_ONCE = 2000
+
+
+def read_changes(run: Run) -> None:
+    project, after = run.project, 0
+    since = _since(project)
+    while since is not None:
+        page = run.studio.task_page(project.id, after, since)
+        _mirror(run, page.tasks)
+        if page.is_last:
+            break
+        after = page.tasks[-1].id
+    if since is not None or project.read_at is None:
+        project.read_at = run.now
+
+
+def _since(project: Project) -> float | None:
+    """A time on Label Studio's clock from before the last read began. The two clocks need not agree.
+
+    When `newest` arrived here, it was at least that late there.
+    """
+    if not project.is_synced or project.read_at is None:
+        return None
+    last_read = project.newest + project.read_at - project.newest_seen_at
+    return max(min(last_read - COMMIT_SECONDS, project.newest + 0.001), 0.0)
+
+
+def continue_sweep(run: Run) -> None:
+    """One page a run, so that the window is kept up meanwhile. Only a sweep finds deleted tasks."""
+    project = run.project
+    if project.sweep_after is None:
+        return
+    page = run.studio.task_page(project.id, project.sweep_after)
+    _mirror(run, page.tasks)
+    ids = [task.id for task in page.tasks]
+    gone = run.query(Task.id > project.sweep_after, Task.id.not_in(ids), *([] if page.is_last else [Task.id < ids[-1]]))
+    while deleted := run.tasks(gone.limit(FORGET_AT_ONCE)):
+        _forget(run, deleted)
+    if page.is_last:
+        project.sweep_after, project.swept_at, project.is_synced = None, run.now, True
+    else:
+        project.sweep_after, run.unfinished = ids[-1], True
+
+
+def read_accounts(run: Run) -> None:
+    emails = {user.id: user.email for user in run.studio.users()}
+    run.project.n_accounts = len(emails)
+    for annotator in run.session.scalars(select(Annotator).where(Annotator.project_id == run.project.id)):
+        annotator.name = emails.get(annotator.id) or annotator.name
+
+
+def _mirror(run: Run, remote: list[StudioTask]) -> None:
+    if not remote:
+        return
+    project = run.project
+    newest = max(task.updated_at.timestamp() for task in remote)
+    if newest > project.newest:
+        project.newest, project.newest_seen_at = newest, run.services.clock()
+
+    created = {task.id: task.created_at.timestamp() for task in remote}
+    known = run.tasks(run.query(Task.id.in_(created)))
+    _forget(run, [task for task in known if task.created_at != created[task.id]])
+    tasks = {task.id: task for task in known if task.created_at == created[task.id]}
+    rows = _annotation_rows(run, remote)
+    duplicates: list[Prediction] = []
+    with run.session.no_autoflush:
+        for source in remote:
+            task = tasks.get(source.id) or Task(project_id=project.id, id=source.id, created_at=created[source.id])
+            _mirror_task(run, task, source, rows)
+            ours = sorted((p for p in source.predictions if p.model_version == MODEL_VERSION), key=lambda p: p.id)
+            task.prediction_id, task.score = (ours[0].id, ours[0].score) if ours else (None, None)
+            duplicates += ours[1:]
+            run.session.add(task)
+    _note_annotators(run, remote)
+    for duplicate in duplicates if run.orders else ():
+        with suppress(NotFound):
+            run.studio.delete_score(duplicate.id)
+
+
+def _annotation_rows(run: Run, remote: list[StudioTask]) -> dict[int, Annotation]:
+    """By id and not by task, since removing duplicate tasks moves annotations from one to another."""
+    ids = [annotation.id for task in remote for annotation in task.annotations]
+    query = select(Annotation).where(Annotation.project_id == run.project.id, Annotation.id.in_(ids))
+    return {row.id: row for row in run.session.scalars(query)}
+
+
+def _mirror_task(run: Run, task: Task, source: StudioTask, rows: dict[int, Annotation]) -> None:
+    project, evidence, n_rows = run.project, _evidence(task), task.n_rows or 0
+    answers = read_answers(source.annotations, run.question)
+    for annotation in source.annotations:
+        row = rows.setdefault(annotation.id, Annotation(project_id=project.id, id=annotation.id, is_paid=False))
+        row.role, row.answer = answers[annotation.id]
+        row.annotator, row.ground_truth = annotation.completed_by, annotation.ground_truth
+        row.created_at, row.updated_at = annotation.created_at.timestamp(), annotation.updated_at.timestamp()
+        row.lead_time = annotation.lead_time
+        if row.role != Role.SKIP and not row.is_paid:
+            row.is_paid = True
+            project.spent += 1
+            project.reorder_credit = min(project.reorder_credit + CREDIT_PER_LABEL, FULL_CREDIT)
+    task.annotations = [rows[annotation.id] for annotation in source.annotations]
+    task.count_annotations()
+    task.shown, task.overlap, task.is_labeled = run.question.shown(source.data), source.overlap, source.is_labeled
+    if task.n_rows > n_rows:
+        task.leave_window()  # The request is answered.
+    if _evidence(task) != evidence:
+        task.staleness = Staleness.URGENT
+        project.revision += 1
+
+
+def _evidence(task: Task) -> object:
+    """All that the task's verdict depends on."""
+    return task.shown, {(a.id, a.annotator, a.role, a.answer, a.ground_truth) for a in task.annotations}
+
+
+def _note_annotators(run: Run, remote: list[StudioTask]) -> None:
+    annotations = sorted((annotation for task in remote for annotation in task.annotations), key=lambda a: a.created_at)
+    for annotator_id, at in {a.completed_by: a.created_at.timestamp() for a in annotations}.items():
+        annotator = run.session.get(Annotator, (run.project.id, annotator_id))
+        if annotator is None:
+            run.session.add(Annotator(project_id=run.project.id, id=annotator_id, last_active_at=at))
+            run.met_someone = True
+        else:
+            annotator.last_active_at = max(annotator.last_active_at, at)
+
+
+def _forget(run: Run, tasks: list[Task]) -> None:
+    tally = run.project.tally
+    for task in tasks:
+        tally += -task.tally
+        run.decide(Action.FORGET, "deleted in Label Studio", task)
+        run.session.delete(task)
+    run.project.tally = tally
+    run.project.revision += len(tasks)
+    run.session.flush()

@@ -1,0 +1,105 @@
+"""The only writer of order, overlap and settings: read what changed, work out the wanted state, write the difference.
+
+Every step is stored before the next begins and can be repeated, so a run that is killed is finished by the next one.
+"""
+
+from relabel.errors import RelabelError
+from relabel.formats.labeling_config import parse_question
+from relabel_backend.jobs import configure, read
+from relabel_backend.jobs.place import close_window, place
+from relabel_backend.jobs.rescore import note_basis, rescore
+from relabel_backend.jobs.run import Run
+from relabel_backend.jobs.write import score_new_tasks, write_tasks
+from relabel_backend.services import Services
+from relabel_backend.store.models import Mode, Project
+from relabel_backend.store.projects import find_project
+from relabel_backend.store.team import load_team
+from relabel_backend.studio.records import StudioProject
+
+CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when no event asks for one
+MIN_SWEEP_SECONDS = 600.0
+SWEEP_SECONDS_PER_TASK = 0.05  # Sweeps then take a few percent of Label Studio's time, whatever the project's size.
+
+
+def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
+    """One bounded run. `check` looks at the project itself too. True if another run should follow at once."""
+    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+        run = Run(services, session, find_project(session, project_id), services.clock())
+        try:
+            _run(run, check)
+        except RelabelError as error:
+            session.rollback()
+            run.project.fault = str(error)
+            session.commit()
+            raise
+        run.project.fault, run.project.reconciled_at = None, services.clock()
+        return run.unfinished
+
+
+def reconcile_fully(services: Services, project_id: int) -> None:
+    """Run until nothing is left to do, for commands that must leave the project current."""
+    check = True
+    while reconcile(services, project_id, check):
+        check = False
+
+
+def _run(run: Run, check: bool) -> None:
+    project = run.project
+    taking_over = project.mode == Mode.CONNECTED and project.original_settings is None
+    due = run.now - project.checked_at > CHECK_SECONDS or project.basis.get("policy") != project.policy_json
+    remote = configure.read_project(run) if check or due or taking_over or project.fault or _leaving(project) else None
+    if _leaving(project):
+        configure.hand_back(run)
+        return
+    _need_a_question(run)
+    if remote and taking_over:
+        configure.take_over(run, remote)
+    if remote and run.steers:
+        configure.repair_settings(run, remote)
+
+    read.read_changes(run)
+    read.continue_sweep(run)
+    if remote or run.met_someone:
+        read.read_accounts(run)
+    if remote and project.mode != Mode.DISCONNECTED:
+        configure.check_webhook(run)
+
+    team = load_team(run.session, project, run.now)
+    note_basis(run, team)
+    if not rescore(run, team) or not project.is_synced:
+        return
+    spare = place(run, team) if run.steers else 0
+    scored = run.orders and score_new_tasks(run)
+    if scored and project.is_synced:
+        configure.repair_settings(run, run.studio.project(project.id))
+    if run.steers and project.is_synced:
+        write_tasks(run, spare)
+    if _sweep_is_due(run, None if scored else remote):
+        run.sweep()
+
+
+def _leaving(project: Project) -> bool:
+    return project.mode == Mode.LEAVING
+
+
+def _need_a_question(run: Run) -> None:
+    """Answers to a config that can't be read would be paid for and lost, so the repeats that are open get closed."""
+    try:
+        parse_question(run.project.label_config)
+    except RelabelError:
+        if run.steers:
+            close_window(run, "the labeling config is not supported")
+            run.unfinished = True
+            while run.unfinished:
+                run.unfinished = False
+                write_tasks(run, spare=0)
+        run.session.commit()
+        raise
+
+
+def _sweep_is_due(run: Run, remote: StudioProject | None) -> bool:
+    project = run.project
+    if project.sweep_after is not None:
+        return False
+    interval = max(MIN_SWEEP_SECONDS, SWEEP_SECONDS_PER_TASK * project.tally.tasks)
+    return run.now - project.swept_at > interval or (remote is not None and configure.counts_differ(run, remote))

@@ -1,0 +1,91 @@
+"""The refit job: learn annotators' skill and the classifier from all stored votes. It never calls Label Studio."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from relabel import live
+from relabel.agreement import agreement
+from relabel.errors import RelabelError
+from relabel.formats.labeling_config import parse_question
+from relabel.votes import Votes
+from relabel_backend.store.database import Store
+from relabel_backend.store.fits import Fitted
+from relabel_backend.store.models import Fit, Project
+from relabel_backend.store.projects import find_project
+from relabel_backend.store.votes import load_ballots, load_features
+
+log = logging.getLogger(__name__)
+
+# Enough is new after this many changes, or after this share of the votes or of the tasks.
+MIN_CHANGES = 10
+SHARE_OF_VOTES = 0.02
+SHARE_OF_TASKS = 0.002
+# Fewer changes get their refit once the team pauses, and no more often than this: small projects sooner.
+PAUSE_SECONDS = 3.0
+MAX_REST_SECONDS = 60.0
+REST_SECONDS_PER_VOTE = 0.05
+RETRY_SECONDS = 60.0
+
+
+def refit_is_due(project: Project, now: float) -> bool:
+    fit, tally = project.fit, project.tally
+    if not project.is_synced:
+        return False
+    if fit.error and fit.attempted_at and project.refit_asked_at <= fit.attempted_at:
+        return now - fit.attempted_at > RETRY_SECONDS
+    if fit.finished_at is None or project.refit_asked_at > fit.started_at:
+        return True
+    changes, rested = project.revision - fit.revision, now - fit.finished_at
+    if changes == 0 or rested < fit.finished_at - fit.started_at:  # Refits get half of a core at most.
+        return False
+    if changes >= max(MIN_CHANGES, SHARE_OF_VOTES * tally.votes, SHARE_OF_TASKS * tally.tasks):
+        return True
+    paused = now - project.newest_seen_at > PAUSE_SECONDS
+    return paused and rested > min(REST_SECONDS_PER_VOTE * tally.votes, MAX_REST_SECONDS)
+
+
+def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time) -> None:
+    """Store a new fit, unless the last one is current. A failure is stored too, and the last fit stays in use."""
+    with store.lock(f"refit-{project_id}"), store.session() as session:
+        project, started = find_project(session, project_id), clock()
+        fit = project.fit
+        if fit.finished_at and fit.revision == project.revision and project.refit_asked_at <= fit.started_at:
+            return
+        fit.attempted_at, fit.error = started, None
+        session.commit()
+        try:
+            classes = parse_question(project.label_config).classes
+            features, ballots = load_features(session, project), load_ballots(session, project, classes)
+            session.commit()
+            annotators = np.unique(ballots.votes["worker"].to_numpy(dtype=np.int64))
+            votes, gold = ballots.coded(features.index.tolist(), annotators.tolist(), classes)
+            scorer, context = live.refit(votes, features if features.shape[1] else None, gold, project.policy.strategy)
+            fitted = Fitted(scorer, annotators, features.index.to_numpy(), context)
+            fit.arrays, fit.summary = fitted.to_bytes(), _summary(fitted, votes)
+            fit.classes, fit.revision, fit.started_at, fit.finished_at = classes, project.revision, started, clock()
+        except RelabelError as error:
+            fit.error = str(error)
+        except Exception as error:
+            log.exception("The refit of project %d failed.", project_id)
+            fit.error = f"{type(error).__name__}: {error}"
+
+
+def note_crash(store: Store, project_id: int, now: float) -> None:
+    """For a job whose process died, and so couldn't say why."""
+    with store.session() as session:
+        fit = session.get_one(Fit, project_id)
+        fit.attempted_at, fit.error = now, "Its process died, most likely for lack of memory."
+
+
+def _summary(fitted: Fitted, votes: Votes) -> dict[str, Any]:
+    record = fitted.scorer.annotators
+    columns = {name: getattr(record, name).tolist() for name in ("n_labels", "accuracy", "lower", "upper")}
+    annotators = [
+        {"id": annotator} | {name: column[code] for name, column in columns.items()}
+        for code, annotator in enumerate(fitted.annotators.tolist())
+    ]
+    return {"n_votes": len(votes), "agreement": vars(agreement(votes.counts)), "annotators": annotators}

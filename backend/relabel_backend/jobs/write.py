@@ -1,0 +1,82 @@
+"""Write the difference between the wanted and the known state of tasks to Label Studio."""
+
+from sqlalchemy import select, true, update
+
+from relabel import window
+from relabel.window import Lane
+from relabel_backend.jobs.run import Run
+from relabel_backend.store.models import Task
+from relabel_backend.studio.client import NotFound, Refused
+
+TASKS_PER_RUN = 6  # Then read again: a write that rests on an old count can close a task that should be open.
+
+# A bulk import recounts the whole project, which costs about as much as one single write per this many tasks.
+TASKS_PER_WRITE = 150
+MIN_BULK = 4
+
+
+def write_tasks(run: Run, spare: int) -> None:
+    """Open before closing, so that nobody waits, unless the `spare` budget can't pay for both being open at once."""
+    differing = run.query(Task.differs == true())
+    to_open = run.tasks(differing.where(Task.slots > 0).order_by(Task.wanted_score).limit(TASKS_PER_RUN + 1))
+    to_close = run.tasks(differing.where(Task.slots == 0).limit(TASKS_PER_RUN + 1))
+    owed = len(to_close) - spare if len(to_close) <= TASKS_PER_RUN or spare > TASKS_PER_RUN else len(to_close)
+    tasks = to_close[: max(owed, 0)] + to_open + to_close[max(owed, 0) :]
+    run.unfinished |= len(tasks) > TASKS_PER_RUN
+    for task in tasks[:TASKS_PER_RUN]:
+        try:
+            _write(run, task)
+        except NotFound:
+            # The task or its prediction was deleted. A sweep finds out which; until then, don't try again.
+            run.session.execute(update(Task).where(Task.key == task.key).values(differs=False))
+            run.sweep()
+
+
+def _write(run: Run, task: Task) -> None:
+    """The score first, so that a task never opens at its old place in the queue."""
+    if task.prediction_id and (score := task.score_to_write) is not None:
+        run.studio.set_score(task.prediction_id, score)
+        task.score = score
+    if (overlap := task.overlap_to_write) is not None:
+        run.studio.set_overlap(task.id, overlap, is_labeled=not task.slots)
+        task.overlap, task.is_labeled = overlap, not task.slots
+
+
+def score_new_tasks(run: Run) -> bool:
+    """Give every task one prediction: one without waits behind all the others. True if any lacked it."""
+    unscored = _unscored(run)
+    if not unscored:
+        return False
+    try:
+        if len(unscored) < max(MIN_BULK, run.project.tally.tasks / TASKS_PER_WRITE):
+            for task in run.tasks(run.query(Task.id.in_(list(unscored)[:TASKS_PER_RUN]))):
+                task.score = unscored[task.id]
+                task.prediction_id = run.studio.add_score(task.id, unscored[task.id]).id
+            run.unfinished |= len(unscored) > TASKS_PER_RUN
+        else:
+            # A bulk import only appends and moves no updated_at, so only the list shows one from before a crash.
+            _adopt_scores(run)
+            if unscored := _unscored(run):
+                run.studio.add_scores(run.project.id, unscored)
+                _adopt_scores(run)
+    except Refused:
+        if run.project.swept_at == run.now:
+            raise
+        run.sweep(urgent=True)  # One task that was deleted meanwhile fails the whole batch.
+    return True
+
+
+def initial_score(task_id: int, wanted: float | None) -> float:
+    return window.score(Lane.FIRST_LABEL, window.shuffled_rank(task_id)) if wanted is None else wanted
+
+
+def _unscored(run: Run) -> dict[int, float]:
+    query = select(Task.id, Task.wanted_score).where(Task.project_id == run.project.id, Task.prediction_id.is_(None))
+    return {task_id: initial_score(task_id, wanted) for task_id, wanted in run.session.execute(query)}
+
+
+def _adopt_scores(run: Run) -> None:
+    predictions = {p.task: p for p in sorted(run.studio.scores(run.project.id), key=lambda p: -p.id)}
+    for task in run.tasks(run.query(Task.prediction_id.is_(None))):
+        if task.id in predictions:
+            task.prediction_id, task.score = predictions[task.id].id, predictions[task.id].score

@@ -1,0 +1,203 @@
+"""How a project stands, from the store alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from relabel import target
+from relabel.formats.annotations import NOBODY, WHY_LEFT_OUT, Role
+from relabel.policy import OPTIONAL, Reason
+from relabel.window import Lane
+from relabel_backend.jobs.refit import refit_is_due
+from relabel_backend.services import Services
+from relabel_backend.store.models import Annotation, Annotator, Mode, Project, Task
+from relabel_backend.store.projects import find_project
+from relabel_backend.store.team import load_team
+
+SILENT_SECONDS = 60  # Several of the service's polls.
+MIN_REPEATS_TO_JUDGE_A_TARGET = 20
+
+
+@dataclass(frozen=True)
+class FitStatus:
+    state: str  # none, waiting, running, finished or failed
+    finished_at: float | None
+    seconds: float | None
+    n_votes: int
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Status:
+    project: int
+    title: str
+    mode: str
+    policy: dict[str, Any] | None
+    tasks: int
+    labeled: int
+    votes: int
+    budget: int | None
+    spent: int
+    left: int | None
+    first_labels_missing: int
+    open: int  # repeats that annotators can take now
+    stop: str | None  # why no more are asked for
+    estimated_accuracy: float | None
+    agreement: dict[str, Any] | None
+    states: dict[str, int]
+    reasons: dict[str, int]
+    left_out: dict[str, int]  # annotations that aren't votes, by kind
+    annotators: list[dict[str, Any]]
+    fit: FitStatus
+    synced_at: float | None
+    fault: str | None
+    notices: list[str]
+
+
+def project_status(services: Services, project_id: int) -> Status:
+    with services.store.session() as session:
+        project, now = find_project(session, project_id), services.clock()
+        tally, budget = project.tally, project.policy.budget
+        states, reasons, n_open = _count_tasks(session, project)
+        left_out = _count_left_out(session, project)
+        return Status(
+            project=project.id,
+            title=project.title,
+            mode=project.mode,
+            policy=project.policy_json,
+            tasks=tally.tasks,
+            labeled=tally.labeled,
+            votes=tally.votes,
+            budget=budget,
+            spent=project.spent,
+            left=None if budget is None else max(budget - project.spent, 0),
+            first_labels_missing=tally.first_labels_missing,
+            open=n_open,
+            stop=project.stop,
+            estimated_accuracy=tally.estimated_accuracy,
+            agreement=project.fit.summary.get("agreement"),
+            states=states,
+            reasons=reasons,
+            left_out=left_out,
+            annotators=_annotators(session, project),
+            fit=_fit_status(project, now),
+            synced_at=project.reconciled_at,
+            fault=project.fault,
+            notices=_set_up_notices(project, now)
+            + _budget_notices(project, reasons)
+            + _team_notices(services, session, project, reasons)
+            + left_out_notices(left_out),
+        )
+
+
+def shown_reason(project: Project, reason: str | None, in_window: bool) -> str:
+    """A task that wants a vote ends with the project's reason when the project stops."""
+    if reason in OPTIONAL and project.stop and not in_window:
+        return project.stop
+    return reason or Reason.FIRST_LABEL
+
+
+def left_out_notices(left_out: dict[str, int]) -> list[str]:
+    return [
+        f"Left out: {left_out[role]:,} of the annotations {why}"
+        for role, why in WHY_LEFT_OUT.items()
+        if role in left_out
+    ]
+
+
+def _count_tasks(session: Session, project: Project) -> tuple[dict[str, int], dict[str, int], int]:
+    groups = Task.state, Task.reason, Task.in_window, Task.lane
+    states: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    n_open = 0
+    query = select(*groups, func.count()).where(Task.project_id == project.id).group_by(*groups)
+    for state, reason, in_window, lane, count in session.execute(query):
+        states[state] += count
+        reasons[shown_reason(project, reason, in_window)] += count
+        n_open += count if in_window and lane != Lane.FIRST_LABEL else 0
+    return dict(states.most_common()), dict(reasons.most_common()), n_open
+
+
+def _count_left_out(session: Session, project: Project) -> dict[str, int]:
+    others = Annotation.project_id == project.id, Annotation.task_key.is_not(None), Annotation.role != Role.VOTE
+    query = select(Annotation.role, func.count()).where(*others).group_by(Annotation.role)
+    return dict(session.execute(query).tuples().all())
+
+
+def _annotators(session: Session, project: Project) -> list[dict[str, Any]]:
+    """As of the last refit."""
+    known = session.scalars(select(Annotator).where(Annotator.project_id == project.id))
+    names = {annotator.id: annotator.name for annotator in known} | {NOBODY: "no account"}
+    return [
+        {"id": row["id"], "name": names.get(row["id"]) or f"user {row['id']}"} | row
+        for row in project.fit.summary.get("annotators", [])
+    ]
+
+
+def _fit_status(project: Project, now: float) -> FitStatus:
+    fit = project.fit
+    if fit.error:
+        state = "failed"
+    elif fit.attempted_at and fit.attempted_at > fit.started_at:
+        state = "running"
+    elif refit_is_due(project, now):
+        state = "waiting"
+    else:
+        state = "finished" if fit.finished_at else "none"
+    seconds = fit.finished_at - fit.started_at if fit.finished_at else None
+    return FitStatus(state, fit.finished_at, seconds, fit.summary.get("n_votes", 0), fit.error)
+
+
+def _set_up_notices(project: Project, now: float) -> list[str]:
+    if project.mode == Mode.DISCONNECTED:
+        return []
+    notices = []
+    if project.mode == Mode.OBSERVING:
+        notices.append(
+            f"Relabel only observes. It asks for repeats once you run `relabel policy {project.id} --resume`."
+        )
+    if project.fault is None and now - (project.reconciled_at or now) > SILENT_SECONDS:
+        notices.append("These figures are old, and no task is being reopened. Start `relabel serve`.")
+    if project.is_synced and not project.has_webhook:
+        notices.append(f"The webhook is missing, so Relabel reacts seconds late. Run `relabel connect {project.id}`.")
+    if project.fit.error:
+        notices.append(f"The last refit failed, and will be tried again. {project.fit.error}")
+    if project.tally.votes == 0:
+        notices.append("There is nothing to learn from yet: no task has a vote.")
+    return notices
+
+
+def _budget_notices(project: Project, reasons: dict[str, int]) -> list[str]:
+    budget, missing = project.policy.budget, project.tally.first_labels_missing
+    raise_it = f"Raise it with `relabel policy {project.id} --budget N`."
+    if budget is None:
+        return []
+    if missing and (over := project.spent + missing - budget) > 0:
+        return [f"First labels are never withheld, and will pass the budget by {over:,}. {raise_it}"]
+    if project.stop == Reason.OUT_OF_BUDGET and (missing or reasons.get(Reason.OUT_OF_BUDGET)):
+        waiting = reasons.get(Reason.OUT_OF_BUDGET, 0)
+        return [f"The budget has nothing left for repeats. Tasks that could use one: {waiting:,}. {raise_it}"]
+    return []
+
+
+def _team_notices(services: Services, session: Session, project: Project, reasons: dict[str, int]) -> list[str]:
+    policy, tally = project.policy, project.tally
+    team = load_team(session, project, services.clock())
+    notices = []
+    if exhausted := reasons.get(Reason.SEEN_BY_ALL):
+        notices.append(f"Doubtful tasks that everyone has seen: {exhausted:,}. Only another annotator can settle them.")
+    accuracy, enough = tally.estimated_accuracy, tally.votes - tally.labeled >= MIN_REPEATS_TO_JUDGE_A_TARGET
+    if policy.target and policy.budget and accuracy and enough and project.stop != Reason.TARGET_REACHED:
+        scorer = services.fits.latest(session, project, project.fit.classes).scorer
+        left = max(policy.budget - project.spent - tally.first_labels_missing, 0) / tally.tasks
+        more_votes = max(round(min(policy.max_labels, len(team.members)) - tally.votes / tally.labeled), 0)
+        reachable = target.reachable_accuracy(scorer, accuracy, left, more_votes)
+        if reachable < policy.target:
+            notices.append(
+                f"The target of {policy.target:.1%} looks out of reach: this team and budget lead to about "
+                f"{reachable:.1%}. Add annotators, raise the budget, or lower the target."
+            )
+    return notices

@@ -1,0 +1,1 @@
+"""What Relabel remembers. Times are Unix seconds."""

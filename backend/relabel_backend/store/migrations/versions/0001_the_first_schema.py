@@ -1,0 +1,162 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "projects",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("policy_json", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("extra_params", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("backend_url", sa.Text(), nullable=True),
+        sa.Column("refit_asked_at", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("label_config", sa.Text(), nullable=False),
+        sa.Column("original_settings", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("n_accounts", sa.Integer(), nullable=False),
+        sa.Column("has_webhook", sa.Boolean(), nullable=False),
+        sa.Column("spent", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("is_synced", sa.Boolean(), nullable=False),
+        sa.Column("sweep_after", sa.BigInteger(), nullable=True),
+        sa.Column("swept_at", sa.Double(), nullable=False),
+        sa.Column("checked_at", sa.Double(), nullable=False),
+        sa.Column("read_at", sa.Double(), nullable=True),
+        sa.Column("newest", sa.Double(), nullable=False),
+        sa.Column("newest_seen_at", sa.Double(), nullable=False),
+        sa.Column("basis", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tally_json", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("stop", sa.Text(), nullable=True),
+        sa.Column("reorder_credit", sa.Double(), nullable=False),
+        sa.Column("reconciled_at", sa.Double(), nullable=True),
+        sa.Column("fault", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
+    )
+    op.create_table(
+        "annotators",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("last_active_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_annotators_project_id")),
+        sa.PrimaryKeyConstraint("project_id", "id", name=op.f("pk_annotators")),
+    )
+    op.create_table(
+        "decisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.BigInteger(), nullable=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("n_votes", sa.Integer(), nullable=True),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_decisions_project_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_decisions")),
+    )
+    with op.batch_alter_table("decisions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_decisions_project_id_task_id"), ["project_id", "task_id"], unique=False)
+
+    op.create_table(
+        "fits",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("attempted_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("classes", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_fits_project_id")),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_fits")),
+    )
+    op.create_table(
+        "policy_changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("policy_json", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_policy_changes_project_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_policy_changes")),
+    )
+    with op.batch_alter_table("policy_changes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_policy_changes_project_id"), ["project_id"], unique=False)
+
+    op.create_table(
+        "tasks",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("overlap", sa.Integer(), nullable=False),
+        sa.Column("is_labeled", sa.Boolean(), nullable=False),
+        sa.Column("prediction_id", sa.BigInteger(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("n_rows", sa.Integer(), nullable=False),
+        sa.Column("n_answered", sa.Integer(), nullable=False),
+        sa.Column("staleness", sa.Integer(), nullable=False),
+        sa.Column("n_votes", sa.Integer(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("confidence", sa.Double(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("rank", sa.Double(), nullable=False),
+        sa.Column("slots", sa.Integer(), nullable=False),
+        sa.Column("in_window", sa.Boolean(), nullable=False),
+        sa.Column("lane", sa.Integer(), nullable=True),
+        sa.Column("placed_rank", sa.Double(), nullable=True),
+        sa.Column("wanted_score", sa.Double(), nullable=True),
+        sa.Column("front_since", sa.Double(), nullable=True),
+        sa.Column("differs", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_tasks_project_id")),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_tasks")),
+        sa.UniqueConstraint("project_id", "id", name=op.f("uq_tasks_project_id_id")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("tasks", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_tasks_project_id_differs_slots"), ["project_id", "differs", "slots"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_tasks_project_id_in_window"), ["project_id", "in_window"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_tasks_project_id_prediction_id"), ["project_id", "prediction_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_tasks_project_id_reason_rank"), ["project_id", "reason", "rank"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_tasks_project_id_staleness_rank"), ["project_id", "staleness", "rank"], unique=False
+        )
+
+    op.create_table(
+        "annotations",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("task_key", sa.Integer(), nullable=True),
+        sa.Column("annotator", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("ground_truth", sa.Boolean(), nullable=False),
+        sa.Column("is_paid", sa.Boolean(), nullable=False),
+        sa.Column("lead_time", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("fk_annotations_project_id")),
+        sa.ForeignKeyConstraint(["task_key"], ["tasks.key"], name=op.f("fk_annotations_task_key")),
+        sa.PrimaryKeyConstraint("project_id", "id", name=op.f("pk_annotations")),
+    )
+    with op.batch_alter_table("annotations", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_annotations_project_id_created_at"), ["project_id", "created_at"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_annotations_task_key_annotator"), ["task_key", "annotator"], unique=False)

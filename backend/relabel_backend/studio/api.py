@@ -1,0 +1,146 @@
+"""The calls that Relabel makes to Label Studio. None of them touches an annotation."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from relabel.errors import RelabelError
+from relabel_backend.settings import Settings
+from relabel_backend.studio.client import Client, NotFound, Refused, StudioError
+from relabel_backend.studio.records import Backend, Prediction, StudioProject, TaskPage, User, Webhook
+
+T = TypeVar("T")
+
+# Never changes: a new version would give every task a second prediction.
+MODEL_VERSION = "relabel-priority"
+PAGE_SIZE = 500
+BULK_SECONDS = 900  # Some calls recount every task of the project before they answer.
+
+# This list also trims the fields of each annotation.
+TASK_FIELDS = (
+    "id,created_at,updated_at,overlap,is_labeled,data,predictions,"
+    "annotations,result,completed_by,was_cancelled,ground_truth,lead_time"
+)
+
+
+class Studio:
+    def __init__(self, client: Client, page_size: int = PAGE_SIZE) -> None:
+        self.client = client
+        self.page_size = page_size
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Studio":
+        if not settings.label_studio_url:
+            raise RelabelError("Set LABEL_STUDIO_URL to the address of Label Studio, such as http://localhost:8080.")
+        if not settings.label_studio_api_key:
+            raise RelabelError(
+                "Set LABEL_STUDIO_API_KEY to a token from Label Studio's Account & Settings > Personal Access Token."
+            )
+        return cls(Client(settings.label_studio_url, settings.label_studio_api_key.get_secret_value()))
+
+    def me(self) -> User:
+        return self._read(User, "/api/current-user/whoami")
+
+    def users(self) -> list[User]:
+        return self._read(list[User], "/api/users/")
+
+    def project(self, project: int) -> StudioProject:
+        return self._read_of(project, StudioProject, f"/api/projects/{project}/")
+
+    def update_project(self, project: int, changes: Mapping[str, Any]) -> None:
+        self.client.write("PATCH", f"/api/projects/{project}/", dict(changes), BULK_SECONDS)
+
+    def task_page(self, project: int, after: int = 0, since: float | None = None) -> TaskPage:
+        """The next tasks by id. Paging by id, unlike by number, neither skips nor repeats while tasks change."""
+        filters = [_filter("id", "greater", "Number", after)]
+        if since is not None:
+            moment = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+            filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
+        return self._read_of(
+            project,
+            TaskPage,
+            "/api/tasks/",
+            project=project,
+            fields="all",
+            include=TASK_FIELDS,
+            resolve_uri="false",
+            page_size=self.page_size,
+            query=json.dumps({"filters": {"conjunction": "and", "items": filters}}),
+        )
+
+    def set_overlap(self, task: int, overlap: int, is_labeled: bool) -> None:
+        self.client.write("PATCH", f"/api/tasks/{task}/", {"overlap": overlap, "is_labeled": is_labeled})
+
+    def scores(self, project: int) -> list[Prediction]:
+        """Our predictions, which hold a score and never an answer."""
+        predictions = self._read(list[Prediction], "/api/predictions/", project=project)
+        return [prediction for prediction in predictions if prediction.model_version == MODEL_VERSION]
+
+    def add_score(self, task: int, score: float) -> Prediction:
+        body = self.client.write("POST", "/api/predictions/", {"task": task} | prediction(score))
+        return Prediction.model_validate(body)
+
+    def add_scores(self, project: int, scores: Mapping[int, float]) -> None:
+        body = [{"task": task} | prediction(score) for task, score in scores.items()]
+        created = self.client.write("POST", f"/api/projects/{project}/import/predictions", body, BULK_SECONDS)[
+            "created"
+        ]
+        if created != len(body):
+            raise StudioError(f"Label Studio stored {created} of {len(body)} scores. Its log says why.")
+
+    def set_score(self, prediction_id: int, score: float) -> None:
+        self.client.write("PATCH", f"/api/predictions/{prediction_id}/", {"score": score})
+
+    def delete_score(self, prediction_id: int) -> None:
+        self.client.write("DELETE", f"/api/predictions/{prediction_id}/")
+
+    def delete_scores(self, project: int) -> None:
+        body = {"model_version": MODEL_VERSION}
+        self.client.write("DELETE", f"/api/projects/{project}/model-versions/", body, BULK_SECONDS)
+
+    def backends(self, project: int) -> list[Backend]:
+        """Label Studio calls each backend's /health and /setup before it answers, so `state` is current."""
+        return self._read_of(project, list[Backend], "/api/ml/", project=project)
+
+    def webhooks(self, project: int) -> list[Webhook]:
+        return self._read(list[Webhook], "/api/webhooks/", project=project)
+
+    def save(self, kind: str, existing: Backend | Webhook | None, fields: Mapping[str, Any]) -> None:
+        """Create or update a backend (`kind` is "ml") or a webhook ("webhooks")."""
+        method, path = ("PATCH", f"/api/{kind}/{existing.id}/") if existing else ("POST", f"/api/{kind}/")
+        self.client.write(method, path, dict(fields))
+
+    def delete(self, kind: str, existing: Backend | Webhook) -> None:
+        self.client.write("DELETE", f"/api/{kind}/{existing.id}/")
+
+    def _read_of(self, project_id: int, shape: type[T], path: str, **params: Any) -> T:
+        try:
+            return self._read(shape, path, **params)
+        except NotFound as error:
+            raise Refused(
+                f"Label Studio at {self.client.url} has no project {project_id}. The id is the number after "
+                "/projects/ in the project's address.",
+                error.status,
+                error.detail,
+            ) from None
+
+    def _read(self, shape: type[T], path: str, **params: Any) -> T:
+        try:
+            return TypeAdapter(shape).validate_python(self.client.read(path, **params))
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"])) or "its top"
+            raise StudioError(
+                f"The reply of {self.client.url} to {path} is not what Relabel expects, at {place}. "
+                "Check that LABEL_STUDIO_URL names a Label Studio of a supported version."
+            ) from None
+
+
+def prediction(score: float) -> dict[str, Any]:
+    return {"result": [], "score": score, "model_version": MODEL_VERSION}
+
+
+def _filter(field: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}

@@ -1,0 +1,1 @@
+"""HTTP: the ML backend protocol, behind one check of credentials."""
