@@ -1,0 +1,122 @@
+"""Labels out, in every format. A new one is a function from an Export to bytes, and a line in WRITERS."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relabel import states
+from relabel.errors import RelabelError
+from relabel.formats.answers import to_result
+from relabel.formats.export import DECIMALS, Export, typed
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+MODEL_VERSION = "relabel-unsettled"
+
+
+@dataclass(frozen=True)
+class Writer:
+    title: str
+    media_type: str
+    suffix: str
+    write: Callable[[Export], bytes]
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    # With both characters in the line ending, the writer quotes a cell that holds either.
+    writer = csv.writer(text, lineterminator="\r\n")
+    writer.writerow(map(_inert, table.columns))
+    writer.writerows(map(_inert, row) for row in _rows(table))
+    return _encoded(text.getvalue())
+
+
+def to_json(table: pd.DataFrame) -> bytes:
+    return _json_list(_records(table))
+
+
+def to_json_lines(table: pd.DataFrame) -> bytes:
+    return _encoded("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(table)))
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]) == "mixed-integer"]
+    return table.astype(dict.fromkeys(mixed, "string")).to_parquet(index=False)  # A column has one type.
+
+
+def multiplied_examples(export: Export) -> pd.DataFrame:
+    """A copy of each labeled task for each option that may be right, weighted by that chance, with what it shows.
+
+    With the method "soft", these are the multiplied examples of Ipeirotis, Provost, Sheng and Wang (2010).
+    """
+    tables = []
+    for name, outcome in export.labels.questions.items():
+        cells = outcome.proba.tocoo()
+        weight = cells.data.round(DECIMALS)
+        kept = (weight > 0) & np.array([label is not None for label in outcome.label], dtype=bool)[cells.row]
+        row, question = cells.row[kept], export.form.by_name[name]
+        label = pd.Series([typed(question, outcome.options[column]) for column in cells.col[kept]], row, dtype=object)
+        table = pd.DataFrame({"question": name, "label": label, "weight": weight[kept], "state": outcome.state[row]})
+        tables.append(table if len(export.form.questions) > 1 else table.drop(columns="question"))
+    examples = export.table[["task"]].join(pd.concat(tables), how="inner")
+    shown = pd.DataFrame([export.form.shown(export.tasks[task]) for task in export.labels.tasks])
+    return examples.join(shown, rsuffix="_shown").sort_index(kind="stable")
+
+
+def studio_tasks(export: Export) -> Iterator[dict[str, Any]]:
+    """A settled label is an annotation. Any other is a prediction, so that Label Studio leaves its task open."""
+    if not all(question.to_name for question in export.form.questions):
+        raise RelabelError("Label Studio's JSON names what each question is about. Give the config with --config.")
+    labels = export.labels
+    for key, label, confidence, state in zip(labels.tasks, labels.label, labels.confidence, labels.state, strict=True):
+        data = export.tasks[key]
+        task: dict[str, Any] = {"data": {**data, "relabel_task": key, "relabel_state": str(state)}}
+        result, score = to_result(label or {}, export.form, data), round(float(confidence), DECIMALS)
+        if state in (states.SETTLED, states.GOLD):
+            task["annotations"] = [{"result": result, "ground_truth": bool(state == states.GOLD)}]
+        elif label:
+            task["predictions"] = [{"result": result, "score": score, "model_version": MODEL_VERSION}]
+        yield task
+
+
+WRITERS = {
+    "csv": Writer("CSV", "text/csv", ".csv", lambda export: to_csv(export.table)),
+    "json": Writer("JSON", "application/json", ".json", lambda export: to_json(export.table)),
+    "jsonl": Writer("JSON Lines", "application/jsonl", ".jsonl", lambda export: to_json_lines(export.table)),
+    "parquet": Writer("Parquet", "application/vnd.apache.parquet", ".parquet", lambda export: to_parquet(export.table)),
+    "examples": Writer("Weighted examples", "text/csv", ".examples.csv", lambda e: to_csv(multiplied_examples(e))),
+    "label-studio": Writer("Label Studio", "application/json", ".studio.json", lambda e: _json_list(studio_tasks(e))),
+}
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    return zip(*(cells.astype(object).where(cells.notna(), None).tolist() for _, cells in table.items()), strict=True)
+
+
+def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    names = list(map(str, table.columns))
+    return (dict(zip(names, row, strict=True)) for row in _rows(table))
+
+
+def _json_list(records: Iterable[dict[str, Any]]) -> bytes:
+    return _encoded("[\n" + ",\n".join(json.dumps(record, ensure_ascii=False) for record in records) + "\n]\n")
+
+
+def _encoded(text: str) -> bytes:
+    """JSON can hold half of a surrogate pair, where a text was cut inside an emoji. UTF-8 can't."""
+    return text.encode(errors="backslashreplace")
+
+
+def _inert(cell: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula. A number such as -1 needs none."""
+    if isinstance(cell, list):
+        return json.dumps(cell, ensure_ascii=False)
+    runs = isinstance(cell, str) and len(cell) > 1 and cell.startswith(FORMULA_STARTS) and not NUMBER.fullmatch(cell)
+    return "'" + cell if runs else cell

@@ -1,0 +1,53 @@
+"""A whole project's labels by any aggregation method, in one go."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from relabel.aggregation import METHODS
+from relabel.aggregation.problem import Problem
+from relabel.errors import RelabelError
+from relabel.formats.form import Answer, Data, Form
+from relabel.questions.features import features_of
+from relabel.questions.labels import Labels, combine
+from relabel.questions.outcome import Weighed
+from relabel.questions.parts import Plan, cut
+from relabel.questions.poll import Ballot, Key, code, in_order
+from relabel.states import judge
+
+COUNTING = ("majority", "soft")  # These promise plain counts of people's votes: no models, and no near misses.
+
+
+def aggregate_form(
+    form: Form,
+    tasks: Mapping[Key, Data],
+    ballots: Iterable[Ballot],
+    gold: Mapping[Key, Answer] | None = None,
+    evidence: Iterable[Ballot] = (),
+    method: str = "auto",
+    seed: int = 0,
+    features: pd.DataFrame | None = None,
+) -> Labels:
+    """The inputs are those of `refit`. Tasks come back sorted, and their priorities are 0."""
+    check_method(method)
+    counting = method in COUNTING
+    poll = code(
+        form, {key: tasks[key] for key in sorted(tasks, key=in_order)}, ballots, gold, () if counting else evidence
+    )
+    plans = [Plan.of(replies) for replies in poll.replies]
+    plans = [replace(plan, ordered=False) for plan in plans] if counting else plans
+    parts = [part for replies, plan in zip(poll.replies, plans, strict=True) for part in cut(replies, plan)]
+    tables = [None] * len(parts) if counting else features_of(poll, parts, features, seed)
+    weighed = []
+    for part, table in zip(parts, tables, strict=True):
+        counts = part.human_votes.counts
+        proba = METHODS[method](Problem(part.votes, part.gold, table, seed)) if counts.size else np.zeros(counts.shape)
+        weighed.append(Weighed(part, judge(proba, counts, part.gold), np.zeros(len(counts))))
+    return combine(poll, weighed)
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise RelabelError(f"There is no method {method!r}. Choose one of: {', '.join(METHODS)}.")
