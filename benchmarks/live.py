@@ -131,6 +131,7 @@ def run(texts: pd.DataFrame, seed: int, program: str, folder: Path) -> dict[str,
     labels = pd.read_csv(folder / "labels.csv", index_col="task").loc[ids]
     milliseconds, refitting = np.array(samples).T
     spent = sum(theirs.values())
+    log = set((folder / "studio" / "label-studio.log").read_text().splitlines())  # It has every line twice.
     return {
         "labels spent": spent,
         "labels a second": round(len(witness.times) / (witness.times[-1] - witness.times[0]), 2),
@@ -141,7 +142,7 @@ def run(texts: pd.DataFrame, seed: int, program: str, folder: Path) -> dict[str,
         "counts equal": labels["n_labels"].to_dict() == theirs and status["spent"] == spent == len(witness.times),
         "no more tasks, while work remained": witness.turned_away_from_work,
         "no more tasks, and served again later": witness.called_back,
-        "writes per label": round(len(OUR_WRITES.findall((folder / "studio/label-studio.log").read_text())) / spent, 2),
+        "writes per label": round(sum(bool(OUR_WRITES.search(line)) for line in log) / spent, 2),
         "webhook p99, ms": round(np.percentile(milliseconds, 99), 1),
         "webhook p99 during a refit, ms": round(np.percentile(milliseconds[refitting > 0], 99), 1),
         "webhooks timed, during a refit": f"{len(samples)}, {int(refitting.sum())}",

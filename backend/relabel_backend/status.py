@@ -124,7 +124,7 @@ def _count_tasks(session: Session, project: Project) -> tuple[dict[str, int], di
 def _count_left_out(session: Session, project: Project) -> dict[str, int]:
     others = Annotation.project_id == project.id, Annotation.task_key.is_not(None), Annotation.role != Role.VOTE
     query = select(Annotation.role, func.count()).where(*others).group_by(Annotation.role)
-    return dict(session.execute(query).tuples().all())
+    return dict(session.execute(query).all())
 
 
 def _annotators(session: Session, project: Project) -> list[dict[str, Any]]:

@@ -50,7 +50,7 @@ def policy_options(command: Command) -> Command:
 
 def _changes(options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
-    return given | {"target": None} if str(given.get("target")).lower() == "none" else given
+    return given | {"target": None} if given.get("target", "").lower() == "none" else given
 
 
 @click.command()

@@ -79,7 +79,7 @@ def _candidate(task: Task) -> Candidate:
 
 def _withdraw(run: Run, task: Task, allowed: Allowance) -> None:
     task.leave_window()
-    reason = (allowed.stop or Reason.OUTRANKED) if task.reason in OPTIONAL else task.reason
+    reason = (allowed.stop or Reason.OUTRANKED) if task.reason in ASKABLE else task.reason
     run.decide(Action.WITHDRAW, str(reason), task)
 
 

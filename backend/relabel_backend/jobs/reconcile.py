@@ -14,6 +14,7 @@ from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, Project
 from relabel_backend.store.projects import find_project
 from relabel_backend.store.team import load_team
+from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.records import StudioProject
 
 CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when no event asks for one
@@ -70,7 +71,8 @@ def _run(run: Run, check: bool) -> None:
         return
     spare = place(run, team) if run.steers else 0
     scored = run.orders and score_new_tasks(run)
-    if scored and project.is_synced:
+    version_is_unset = run.orders and remote is not None and remote.model_version != MODEL_VERSION
+    if (scored or version_is_unset) and project.is_synced:
         configure.repair_settings(run, run.studio.project(project.id))
     if run.steers and project.is_synced:
         write_tasks(run, spare)

@@ -19,7 +19,7 @@ MAX_PACE = 5.0  # Labels a second. An import looks faster, and Label Studio can'
 def load_team(session: Session, project: Project, now: float) -> Team:
     people = select(Annotator.id, Annotator.last_active_at).where(Annotator.project_id == project.id)
     people = people.where(Annotator.id != NOBODY).order_by(Annotator.last_active_at.desc()).limit(MAX_MEMBERS)
-    last_active = dict(session.execute(people).tuples().all())
+    last_active = dict(session.execute(people).all())
     latest = max(last_active.values(), default=0.0)
     members = frozenset(annotator for annotator, at in last_active.items() if at > latest - MEMBER_SECONDS)
     working = frozenset(annotator for annotator, at in last_active.items() if at > latest - WORKING_SECONDS)

@@ -110,11 +110,11 @@ class Studio:
 
     def save(self, kind: str, existing: Backend | Webhook | None, fields: Mapping[str, Any]) -> None:
         """Create or update a backend (`kind` is "ml") or a webhook ("webhooks")."""
-        method, path = ("PATCH", f"/api/{kind}/{existing.id}/") if existing else ("POST", f"/api/{kind}/")
+        method, path = ("PATCH", _path(existing)) if existing else ("POST", f"/api/{kind}/")
         self.client.write(method, path, dict(fields))
 
-    def delete(self, kind: str, existing: Backend | Webhook) -> None:
-        self.client.write("DELETE", f"/api/{kind}/{existing.id}/")
+    def delete(self, existing: Backend | Webhook) -> None:
+        self.client.write("DELETE", _path(existing))
 
     def _read_of(self, project_id: int, shape: type[T], path: str, **params: Any) -> T:
         try:
@@ -140,6 +140,11 @@ class Studio:
 
 def prediction(score: float) -> dict[str, Any]:
     return {"result": [], "score": score, "model_version": MODEL_VERSION}
+
+
+def _path(existing: Backend | Webhook) -> str:
+    """One route has a closing slash and the other doesn't."""
+    return f"/api/ml/{existing.id}" if isinstance(existing, Backend) else f"/api/webhooks/{existing.id}/"
 
 
 def _filter(field: str, operator: str, kind: str, value: Any) -> dict[str, Any]:

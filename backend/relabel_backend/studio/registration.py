@@ -49,9 +49,9 @@ def register(studio: Studio, project: int, url: str, credentials: Credentials) -
 
 def unregister(studio: Studio, project: int, url: str) -> None:
     if webhook := find_webhook(studio, project, url):
-        studio.delete("webhooks", webhook)
+        studio.delete(webhook)
     if backend := find_backend(studio, project, url):
-        studio.delete("ml", backend)
+        studio.delete(backend)
 
 
 def find_backend(studio: Studio, project: int, url: str) -> Backend | None:

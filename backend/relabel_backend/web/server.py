@@ -40,6 +40,7 @@ def serve(services: Services, host: str, port: int) -> None:
     try:
         server.run()
     finally:
+        server.close()
         scheduler.stop()
 
 
