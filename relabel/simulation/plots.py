@@ -38,5 +38,5 @@ def plot_lines(runs: pd.DataFrame, x: str, ys: Sequence[str], line: str, path: P
             (handles[name],) = axes.plot(mean.index, mean, DASHES[turn % len(DASHES)], color=COLORS[shade])
             axes.fill_between(mean.index, mean - error, mean + error, color=COLORS[shade], alpha=0.15, linewidth=0)
     labels = [str(name) for name in handles]
-    figure.legend(handles.values(), labels, loc="outside upper center", ncols=3 * n_columns, frameon=False)
+    figure.legend(handles.values(), labels, loc="outside upper center", ncols=max(3, 2 * n_columns), frameon=False)
     figure.savefig(path, dpi=DPI)

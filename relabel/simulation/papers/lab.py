@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from relabel.errors import RelabelError
-from relabel.features.matrix import to_matrix
+from relabel.features.encoder import make_encoder
 from relabel.formats.tables import read_table
 from relabel.simulation.datasets import Dataset
 from relabel.simulation.papers.trial import Trial
@@ -31,13 +31,13 @@ class Lab:
         if name not in self._loaded:
             path = self._find(name)
             data = Dataset.from_table(read_table(path))
-            matrix = to_matrix(data.features)
-            if data.n_classes != 2 or matrix is None or np.bincount(data.truth).min() < MIN_CLASS_SIZE:
+            encoder = make_encoder(data.features)
+            if data.n_classes != 2 or encoder is None or np.bincount(data.truth).min() < MIN_CLASS_SIZE:
                 raise RelabelError(
                     f"{path} doesn't fit the paper's set-up. It needs features, and two classes of {MIN_CLASS_SIZE} "
                     "rows or more in the column `label`. Merge its classes as section 4.1 does."
                 )
-            self._loaded[name] = data, matrix
+            self._loaded[name] = data, encoder.fit_transform(data.features)
         return self._loaded[name]
 
     def trial(self, name: str, seed: int, pool: int | None = None) -> Trial:
