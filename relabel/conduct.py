@@ -1,29 +1,44 @@
 """Who is guessing, who is getting worse, and each annotator's accuracy over time.
 
-An annotator knows the answer with some probability, their `care`, and else answers from habit. Every judgment is a
-likelihood of their votes, given what the other votes say. Unlike a share of agreeing votes, a likelihood isn't biased
-by asking again exactly where votes disagree.
+An annotator knows the answer with some probability, their care, and else answers from habit. Every judgment compares
+likelihoods of their votes, given what the other votes say. Unlike a share of agreeing votes, a likelihood isn't biased
+by asking again exactly where votes disagree, and a ratio of two may be looked at as often as one likes.
+
+C is the number of levels of care.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, xlogy
 
 from relabel.errors import RelabelError
 from relabel.live import Scorer
 from relabel.numerics import normalize, softmax
-from relabel.votes import Floats, Ints, Votes
+from relabel.votes import Bools, Floats, Ints, Votes
 
-FALSE_ALARMS = 0.05  # The share of honest teams in which anyone is ever flagged
-CARE = np.linspace(0, 0.95, 20)
+FALSE_ALARMS = 0.05  # The share of honest teams in which anyone is ever flagged, at most
+
+CARE = (np.arange(20) + 0.5) / 20  # Finer levels would take thousands of votes to tell apart.
 LEAST_HONEST_CARE = 0.1  # 55% right on two classes
-LEAST_DROP = 0.2  # In care: 10 points of accuracy on two classes
+CARE_SPREAD = 0.1  # An honest annotator is likely to be within about this of some teammate,
+STRANGERS = 1.5  # but may be unlike them all: that chance weighs as much as this many teammates.
+LEAST_DROP = 0.2  # In care: 10 points of accuracy on two classes. Less isn't worth a manager's attention.
 STRAY = 0.1  # Of an honest annotator's slips fall on any class, whatever their habit.
+MIN_MISSES = 5  # Someone who is hardly ever contradicted isn't guessing: the tasks may all be of one class.
+SAME_ANSWER = 0.95  # From this share of one class, the flag says so.
+
+# Repeats fall on tasks that are hard for everyone, and more so as a project goes on. So votes are compared within
+# kinds: by their turn on the task (the fourth and later together) and by the third of the project that they fall in.
+TURNS, PERIODS = 4, 3
+EASE = np.linspace(0.2, 1, 9)  # The part of their care that annotators may keep on a kind of vote
+EASE_ROUNDS = 2  # Care and ease are fitted in turn. The second round hardly moves them.
+
 STRETCHES = 24  # Of each annotator's votes. A change is looked for between any two.
 TREND_POINTS = (1, 2, 3, 4, 6, 8)  # Each divides the stretches evenly.
-VOTES_PER_POINT = 25
+VOTES_PER_POINT = 25  # Fewer would show only noise.
+USUAL_VOTES = 25  # What their whole record weighs in each point of a trend
 MAX_PEERS = 8  # Other votes that judge a vote. More add little, and would make the work quadratic.
 CHUNK = 50_000  # Votes judged at once, which bounds the memory
 
@@ -36,7 +51,7 @@ class Flag:
 
 @dataclass(frozen=True)
 class Conduct:
-    trend: tuple[float, ...] = ()  # Accuracy in up to 8 equal runs of their votes, oldest first
+    trend: tuple[float, ...] = ()  # Accuracy on ordinary tasks in up to 8 equal runs of their votes, oldest first
     flag: Flag | None = None
 
 
@@ -68,29 +83,109 @@ def review(votes: Votes, beliefs: Floats, false_alarms: float = FALSE_ALARMS) ->
         )
     if votes.n_classes < 2 or len(votes) == 0:
         return [Conduct()] * votes.n_annotators
-    needed = np.log(np.count_nonzero(votes.per_annotator) / false_alarms)
+    records = _records(votes, beliefs)
+    # By Ville's inequality, a likelihood ratio ever passes 1 / a with a chance of at most a, which the team shares.
+    needed = np.log(len(records) / false_alarms)
+    care = {annotator: softmax(record.total) for annotator, record in records.items()}
+    team = np.sum(list(care.values()), axis=0)
+    conduct = [Conduct()] * votes.n_annotators
+    for annotator, record in records.items():
+        flag = _guessing(record, team - care[annotator], needed) or _getting_worse(record, needed)
+        conduct[annotator] = Conduct(_trend(record), flag)
+    return conduct
+
+
+@dataclass(frozen=True, eq=False)
+class _Record:
+    """How well each level of care explains one annotator's votes."""
+
+    answers: Ints  # (K,) how often they chose each class
+    misses: int  # Votes against the likeliest class
+    fit: Floats  # (STRETCHES, C) log likelihood
+    accuracy: Floats  # (C,) what each level means, with their habit
+
+    @property
+    def n_votes(self) -> int:
+        return int(self.answers.sum())
+
+    @property
+    def total(self) -> Floats:
+        return np.asarray(self.fit.sum(axis=0))
+
+
+def _records(votes: Votes, beliefs: Floats) -> dict[int, _Record]:
+    ease, alone = _ease(votes, beliefs), votes.per_task[votes.task] == 1
     rows = np.split(np.argsort(votes.annotator, kind="stable"), np.cumsum(votes.per_annotator)[:-1])
-    return [_review_one(votes.label[own], beliefs[own], needed) if len(own) else Conduct() for own in rows]
+    return {a: _record(votes.label[own], beliefs[own], ease[own], alone[own]) for a, own in enumerate(rows) if len(own)}
 
 
-def _review_one(label: Ints, beliefs: Floats, needed: float) -> Conduct:
-    n, k = beliefs.shape
-    answers, classes = np.bincount(label, minlength=k) / n, beliefs.mean(axis=0)
-    habit = (1 - STRAY) * normalize((answers - CARE[:, None] * classes).clip(0)) + STRAY / k
-    each = np.log(CARE * beliefs[np.arange(n), label, None] + (1 - CARE) * habit.T[label])
-    fit = np.zeros((STRETCHES, len(CARE)))
-    np.add.at(fit, np.arange(n) * STRETCHES // n, each)
-    accuracy, total = CARE + (1 - CARE) * (habit @ classes), fit.sum(axis=0)
-    points = max(p for p in TREND_POINTS if p == 1 or p * VOTES_PER_POINT <= n)
-    trend = tuple((softmax(fit.reshape(points, -1, len(CARE)).sum(axis=1)) @ accuracy).tolist())
-    honest = total[CARE >= LEAST_HONEST_CARE - 1e-9]
-    if np.log(answers[label]).sum() - logsumexp(honest, b=1 / len(honest)) > needed:
-        return Conduct(trend, Flag("guessing", f"Their {n:,} answers are no better than guesses."))
-    before = fit.cumsum(axis=0)[:-1]
-    changed = (before[:, :, None] + (total - before)[:, None, :])[:, CARE[:, None] - CARE >= LEAST_DROP - 1e-9]
-    if logsumexp(changed, b=1 / changed.size) - logsumexp(total, b=1 / len(total)) > needed:
-        return Conduct(trend, Flag("getting worse", "Their latest answers are right less often than earlier ones."))
-    return Conduct(trend)
+def _record(label: Ints, beliefs: Floats, ease: Floats, alone: Bools) -> _Record:
+    """From one annotator's votes in time order. `alone` marks those with no other vote on their task."""
+    n, n_classes = beliefs.shape
+    answers = np.bincount(label, minlength=n_classes)
+    # (C, K) the answers that are left once those given with care are taken out
+    habit = (1 - STRAY) * normalize((answers - CARE[:, None] * (ease @ beliefs)).clip(0)) + STRAY / n_classes
+    from_habit, support = habit.T[label], beliefs[np.arange(n), label]
+    misses = int(np.count_nonzero(support < beliefs.max(axis=1)))
+    if alone.any():
+        # Their tasks may hold another mix of classes than the project. That alone must count for nothing.
+        mix = (answers + 1 / n) / (beliefs[alone].mean(axis=0) + 1 / n)
+        support[alone] *= mix[label[alone]] / (beliefs[alone] @ mix)
+        from_habit[alone] = answers[label[alone], None] / n
+    care = ease[:, None] * CARE
+    so_far = np.vstack([np.zeros(len(CARE)), np.log(care * support[:, None] + (1 - care) * from_habit).cumsum(axis=0)])
+    fit = np.diff(so_far[np.arange(STRETCHES + 1) * n // STRETCHES], axis=0)
+    return _Record(answers, misses, fit, CARE + (1 - CARE) * (habit @ beliefs.mean(axis=0)))
+
+
+def _ease(votes: Votes, beliefs: Floats) -> Floats:
+    """(V,) the part of their care that the whole team keeps on this kind of vote. First votes are the yardstick."""
+    from_habit = normalize(votes.counts.sum(axis=0))[votes.label]
+    lead = beliefs[np.arange(len(votes)), votes.label] - from_habit
+    turn = np.minimum(_turns(votes.task), TURNS - 1)
+    kind = turn * PERIODS + np.arange(len(votes)) * PERIODS // len(votes)
+
+    def factor(group: Ints, levels: Floats, other: Floats) -> Floats:
+        fit = np.column_stack([np.bincount(group, np.log(from_habit + level * other * lead)) for level in levels])
+        return np.asarray((softmax(fit) @ levels)[group])
+
+    ease: Floats = np.ones(len(votes))
+    for _ in range(EASE_ROUNDS):
+        ease = np.where(turn == 0, 1, factor(kind, EASE, factor(votes.annotator, CARE, ease)))
+    return ease
+
+
+def _guessing(record: _Record, teammates: Floats, needed: float) -> Flag | None:
+    """Habit alone against honest work. `teammates` is (C,), how many of them are at each level of care."""
+    honest = CARE > LEAST_HONEST_CARE
+    near = normalize(np.exp(-0.5 * ((CARE[:, None] - CARE) / CARE_SPREAD) ** 2) * honest)
+    prior = normalize((teammates * honest) @ near + STRANGERS * normalize(CARE * honest))
+    n, shares = record.n_votes, normalize(record.answers)
+    if record.misses < MIN_MISSES or xlogy(record.answers, shares).sum() - logsumexp(record.total, b=prior) < needed:
+        return None
+    if shares.max() >= SAME_ANSWER:
+        return Flag("guessing", f"Gave the same answer on {record.answers.max():,} of {n:,} tasks, right or wrong.")
+    return Flag("guessing", f"Over {n:,} tasks, their answers are about as good as guesses, or worse.")
+
+
+def _getting_worse(record: _Record, needed: float) -> Flag | None:
+    """One drop in care, at any time and of any size that matters, against steady work."""
+    before, total = record.fit.cumsum(axis=0)[:-1], record.total
+    high, low = np.nonzero(np.round(CARE[:, None] - CARE, 6) >= LEAST_DROP)
+    dropped = before[:, high] + (total - before)[:, low]  # (STRETCHES - 1, pairs of levels)
+    if logsumexp(dropped, b=1 / dropped.size) - logsumexp(total, b=1 / len(total)) < needed:
+        return None
+    stretch = int(logsumexp(dropped, axis=1).argmax())
+    then, now = softmax(dropped[stretch]) @ record.accuracy[np.column_stack([high, low])]
+    lately = record.n_votes - (stretch + 1) * record.n_votes // STRETCHES
+    return Flag("getting worse", f"Fell from about {then:.0%} right to {now:.0%} on their last {lately:,} tasks.")
+
+
+def _trend(record: _Record) -> tuple[float, ...]:
+    points = max(p for p in TREND_POINTS if p == 1 or p * VOTES_PER_POINT <= record.n_votes)
+    # A run in which few votes could be checked shows their usual accuracy, not the middle of the scale.
+    runs = record.fit.reshape(points, -1, len(CARE)).sum(axis=1) + record.total * min(USUAL_VOTES / record.n_votes, 1)
+    return tuple((softmax(runs) @ record.accuracy).tolist())
 
 
 def _turns(group: Ints) -> Ints:

@@ -11,6 +11,9 @@ from relabel.errors import RelabelError
 # Before the audit, the model is as likely to be right about itself as not. Without this, one unlucky answer in a
 # hundred would move a sound estimate by a point, and put a target of 99% out of reach for good.
 SOUND_BEFOREHAND = 0.5
+# A mistake that a whole team shares hides among the model's honest doubts, and shows only as those go. So an audit says
+# little once less than this share of the doubt that it saw is left.
+OUTDATED_AT = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,14 @@ class Correction:
         """The same for the sum of confidences that `target.reached` takes."""
         return n_labeled * self.apply(sum_confidence / n_labeled, n_labeled) if n_labeled else 0.0
 
+    def is_outdated(self, estimate: float) -> bool:
+        """Whether the model's uncorrected `estimate` has moved so far since the audit that a new one is called for."""
+        # Less than one doubtful task in the sample is a change that no audit of this size could show.
+        return 1 - estimate < min(OUTDATED_AT * (1 - self.claimed), 1 - self.claimed - 1 / self.n_sampled)
+
     def _corrected(self, estimate: float) -> float:
         if self.found >= self.claimed:
             # A modest model is believed up to what the audit saw, and no further.
             return max(estimate, min(estimate + self.found - self.claimed, self.found))
+        # The mistakes that the model can't see stay a fixed share of the labels: more votes would only confirm them.
         return estimate * self.found / self.claimed

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from relabel.assignment import _entropy_after
 from relabel.errors import RelabelError
-from relabel.votes import Floats
+from relabel.votes import Bools, Floats
 
 LIST_LENGTH = 6  # Longer lists cost fewer writes, but need a wider window, whose last tasks are worth less.
 
@@ -43,24 +43,13 @@ def route(
         return {annotator: [] for annotator in team}
     row = {entry.task: index for index, entry in enumerate(window)}
     allowed = np.array([[annotator not in entry.seen_by for annotator in team] for entry in window])
-    kept = [
-        [row[task] for task in (previous or {}).get(annotator, ()) if task in row and allowed[row[task], column]]
-        for column, annotator in enumerate(team)
-    ]
+    kept = []
+    for column, annotator in enumerate(team):
+        listed = (row[task] for task in dict.fromkeys((previous or {}).get(annotator, ())) if task in row)
+        kept.append([index for index in listed if allowed[index, column]][:length])
+        allowed[kept[-1][:1]] = np.arange(len(team)) == column
     gain = _information(window, [confusions[annotator] for annotator in team])
-
-    # (T, A, length) what a task is worth in each place of each list. Each aim outweighs all of those before it.
-    step = 2.0 * len(team) * length
-    worth = gain[:, :, None] / max(gain.max(), np.finfo(float).tiny) + step * np.arange(length, 0, -1)  # even lists
-    for column, rows in enumerate(kept):
-        worth[rows, column] += step**2 * length
-        worth[rows[:1], column] += step**4 * length
-    worth[:, :, 0] += step**3 * length
-    worth[~allowed] = 0
-    given: list[list[int]] = [[] for _ in team]
-    for index, place in zip(*linear_sum_assignment(worth.reshape(len(window), -1), maximize=True), strict=True):
-        if allowed[index, place // length]:
-            given[place // length].append(index)
+    given = _share_out(gain, allowed, kept, length)
 
     # Those who need nothing yet took part all the same, so that the tasks that suit them best are left for them.
     low = min(length, len(window) // len(team)) // 2
@@ -71,6 +60,23 @@ def route(
             rows += sorted(set(given[column]) - set(rows), key=lambda index: (-gain[index, column], index))
         lists[annotator] = [window[index].task for index in rows]
     return lists
+
+
+def _share_out(gain: Floats, allowed: Bools, kept: list[list[int]], length: int) -> list[list[int]]:
+    """Each annotator's rows of the (T, A) `gain`.
+
+    The aims, each of which outweighs all later ones: a task for everyone, few changes, even lists, most information.
+    """
+    n_tasks, n_annotators = gain.shape
+    step = 2.0 * n_annotators * length
+    # (T, A, length) what a task is worth in each place of each list
+    worth = gain[:, :, None] / max(gain.max(), np.finfo(float).tiny) + step * np.arange(length, 0, -1)
+    for column, rows in enumerate(kept):
+        worth[rows, column] += step**2 * length
+    worth[:, :, 0] += step**3 * length
+    worth[~allowed] = 0
+    tasks, places = linear_sum_assignment(worth.reshape(n_tasks, -1), maximize=True)
+    return [tasks[(places // length == column) & allowed[tasks, column]].tolist() for column in range(n_annotators)]
 
 
 def _information(window: Sequence[OpenTask], confusions: Sequence[Floats]) -> Floats:

@@ -9,7 +9,8 @@ from relabel.annotators import Annotators
 from relabel.votes import Floats
 
 MAX_OVERLAP = 25  # Nobody buys more, whatever it would give.
-TIE_NODES = 16  # Quadrature points for breaking ties: exact for up to twice as many classes
+TIE_NODES = MAX_OVERLAP // 2 + 1  # Quadrature points, exact for as many tied classes as there can be votes
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class FixedOverlap:
     overlap: int
     labels: int
     accuracy: float  # Of the majority at that overlap
-    labels_to_match: int  # With one vote fewer on as many tasks as can spare it: the fair figure for a saving
+    labels_to_match: int  # With a lower overlap on as many tasks as the accuracy allows: the fair figure for a saving
 
 
 def fixed_overlap(
@@ -32,12 +33,14 @@ def fixed_overlap(
     if n_votes == 0:
         return None
     skill = float(np.nansum(annotators.accuracy * annotators.n_labels) / n_votes)
-    qualities: list[float] = []
+    below: tuple[int, float] | None = None  # The best overlap that falls short, and its accuracy
     for overlap in range(1, min(max_overlap, MAX_OVERLAP) + 1):
-        qualities.append(majority_accuracy(skill, overlap, n_classes))
-        if qualities[-1] >= accuracy or np.isclose(qualities[-1], accuracy):
-            spare = 0.0 if overlap == 1 else max(qualities[-1] - accuracy, 0) / (qualities[-1] - qualities[-2])
-            return FixedOverlap(overlap, overlap * n_labeled, qualities[-1], round((overlap - spare) * n_labeled))
+        quality = majority_accuracy(skill, overlap, n_classes)
+        if quality >= accuracy - ROUNDING:
+            mixed = np.interp(accuracy, [below[1], quality], [below[0], overlap]) if below else overlap
+            return FixedOverlap(overlap, overlap * n_labeled, quality, round(mixed * n_labeled))
+        if below is None or quality > below[1] + ROUNDING:  # On two classes, an even overlap adds nothing.
+            below = overlap, quality
     return None
 
 
