@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from relabel.formats.cells import WHOLE_NUMBER
 from relabel.formats.form import Data, Form, Kind, Question, Value, answer_text
 from relabel.questions import NOT_ASKED, Key, Labels
 from relabel.questions.outcome import Outcome
@@ -45,8 +46,9 @@ def export_of(form: Form, tasks: Mapping[Key, Data], labels: Labels) -> Export:
 
 
 def typed(question: Question, value: Value | None) -> Any:
-    """A rating leaves as a number."""
-    return int(value) if question.kind == Kind.RATING and isinstance(value, str) else value
+    """A rating leaves as a number, and so does what came as one."""
+    is_number = question.numeric or question.kind == Kind.RATING
+    return int(value) if is_number and isinstance(value, str) and WHOLE_NUMBER.fullmatch(value) else value
 
 
 def _summary(label: list[Any], source: Labels | Outcome) -> dict[str, Any]:

@@ -43,13 +43,14 @@ class Menu:
     """The options of one question on one task."""
 
     def __init__(self, options: Iterable[Option]) -> None:
+        options = list(options)
         self.by_value: dict[str, Option] = {}
         for option in options:
             self.by_value.setdefault(option.value, option)
         self.values = tuple(self.by_value)
-        self._by_pick: dict[Pick, str] = {(value,): value for value in self.values}
+        self._by_pick: dict[Pick, str] = {(value.strip(),): value for value in self.values}  # As a table has them
         self._by_pick |= {option.shown: value for value, option in self.by_value.items()}
-        self._by_pick |= {option.stored: value for value, option in self.by_value.items()}
+        self._by_pick |= {option.stored: option.value for option in options}
 
     def find(self, pick: Pick) -> str | None:
         """An alias wins over a value that is spelled the same, because the editor stores aliases."""
@@ -76,6 +77,7 @@ class Question:
     required: bool = False
     nested: bool = False  # Whether its options form a tree
     to_name: str = ""
+    numeric: bool = False  # Whether its options came as whole numbers, and should leave as such
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -110,7 +112,7 @@ class Form:
     @property
     def notice(self) -> str | None:
         """A sentence that names the controls left out, if there are any."""
-        names = ", ".join(f"<{tag}> {name!r}" for name, tag in self.unsupported)
+        names = ", ".join(f"<{tag}> {name!r}" if tag else repr(name) for name, tag in self.unsupported)
         return f"Left out {names}: Relabel weighs choices about a whole task, not regions or text." if names else None
 
     def kept(self, data: Data) -> dict[str, Any]:

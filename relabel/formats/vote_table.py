@@ -1,87 +1,137 @@
-"""A table with one row per vote."""
+"""Tables with one row per vote, or with one row per task and a column per annotator."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-import pandas as pd
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 from relabel.errors import RelabelError
-from relabel.formats.tables import read_cells, with_numbers
+from relabel.formats.cells import find_column, listing, task_in, text_of, unpacked
+from relabel.formats.collected import Collected
+from relabel.formats.studio_rows import answers_in
+from relabel.formats.survey import Column, survey
+from relabel.formats.tables import Record
 
 # The names that each column is known by, the preferred one first.
-NAMES = {
-    "task": ("task", "task_id", "item", "item_id"),
-    "worker": ("worker", "worker_id", "annotator", "annotator_id", "performer", "rater", "completed_by"),
-    "label": ("label", "answer", "choice"),
-}
+TASK = ("task", "task_id", "item", "item_id")
+WORKER = ("worker", "worker_id", "annotator", "annotator_id", "performer", "rater", "rater_id", "completed_by")
+LABEL = ("label", "answer", "choice", "vote")
+NOT_ANNOTATORS = ("gold", "truth", "ground_truth", "true_label", "final", "majority", "consensus", "prediction")
+# A grid of annotators has many gaps, and R, pandas and spreadsheets each fill them with a mark of their own.
+GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "\N{EN DASH}", "\N{EM DASH}"})
+SHAPES = "Give one row per vote with the columns task, worker and label, or a task column and one per annotator."
+
+Records = Callable[[], Iterator[Record]]
 
 
-@dataclass(frozen=True)
-class VoteTable:
-    votes: pd.DataFrame
-    features: pd.DataFrame | None
-    notices: list[str]
+def is_header(row: Sequence[str]) -> bool:
+    return len(row) > 1 and find_column(row, (*TASK, "id", *WORKER)) is not None
 
 
-def read_votes(path: Path, question: str | None = None, features: Sequence[str] = ()) -> VoteTable:
-    """`question` names the column of answers, and `features` the columns that describe the task."""
-    names = NAMES | {"label": (question,)} if question else NAMES
-    cells = read_cells(path, lambda row: all(_find(row, options) for options in names.values()))
-    columns = [str(name) for name in cells.columns]
-
-    def column(options: Sequence[str], remedy: str) -> str:
-        if found := _find(columns, options):
-            return found
-        shown = ", ".join(map(repr, columns[:20]))
-        raise RelabelError(f"{path} has no column {options[0]!r}. Its columns are {shown}. {remedy}")
-
-    rename = "Give one row per vote, with columns named task, worker and label."
-    task, worker = column(names["task"], rename), column(names["worker"], rename)
-    label = column(names["label"], "Name the column that holds the answers with --question.")
-    described_by = [column([name], "Correct the name in --features.") for name in features]
-    if label in described_by:
-        raise RelabelError(f"{label!r} holds the answers, so it can't be a feature. Leave it out of --features.")
-
-    answered = cells[label].notna()
-    if not answered.any():
-        raise RelabelError(f"{path} holds no votes: nothing stands under {label!r}. Is that the column of answers?")
-    for name in (task, worker):
-        nameless = cells.index[answered & cells[name].isna()]
-        if len(nameless):
-            raise RelabelError(
-                f"{path}, row {nameless[0]}, has an answer but no {name!r}. Fill it in, or remove the row."
-            )
-
-    cells = cells[cells[task].notna()]
-    labels, notices = _one_spelling(cells[label])
-    votes = pd.DataFrame({"task": _ids(cells[task]), "worker": _ids(cells[worker]), "label": labels})
-    table = with_numbers(cells[described_by]).groupby(votes["task"].to_numpy()).first() if features else None
-    return VoteTable(votes, table, notices)
+def collect_table(records: Records, columns: list[str], found: Collected) -> None:
+    found.is_typed_by_hand = True
+    wanted, worker = found.wanted, find_column(columns, WORKER)
+    if wanted.annotators or not (worker or find_column(columns, (*wanted.questions, *LABEL))):
+        _collect_grid(records, columns, found)
+    else:
+        _collect_votes(records, columns, found)
 
 
-def _find(columns: Sequence[str], options: Sequence[str]) -> str | None:
-    by_key = {_key(name): name for name in reversed(columns)}
-    return next((by_key[_key(option)] for option in options if _key(option) in by_key), None)
+def _collect_votes(records: Records, columns: list[str], found: Collected) -> None:
+    task_column = _column(found, columns, (*TASK, "id"), SHAPES)
+    worker_column = _column(found, columns, WORKER, SHAPES)
+    form, remedy = found.wanted.form, "Name the column that holds the answers with --question."
+    if form and len(form.questions) == 1:
+        name = form.questions[0].name
+        questions = {name: _column(found, columns, (name, *LABEL), "Give the answers' column that name.")}
+    elif form:
+        questions = {name: find_column(columns, [name]) or name for name in form.by_name}
+    elif found.wanted.questions:
+        questions = {name: _column(found, columns, [name], remedy) for name in found.wanted.questions}
+    else:
+        questions = {name: name for name in [_column(found, columns, LABEL, remedy)]}
+
+    not_data, tasks = {task_column, worker_column, *questions.values()}, set()
+    for number, cells in records():
+        task, annotator = task_in(cells.get(task_column)), text_of(cells.get(worker_column))
+        picks = answers_in(cells, questions, found)
+        if picks and not (task and annotator):
+            raise _nameless(found, number, worker_column if task else task_column)
+        if picks:
+            found.add_annotation(task, annotator, picks)
+            tasks.add(task)
+        elif annotator:
+            found.counts["blank rows"] += 1
+        # A row with only its first cell filled is a note under the table.
+        if task and any(text_of(cell) for name, cell in cells.items() if name != task_column):
+            found.add_task(task, {name: unpacked(cell) for name, cell in cells.items() if name not in not_data})
+    if tasks and len(tasks) == len(found.annotations) and task_column == find_column(columns, ["id"]):
+        found.notices.append(f"No two rows share an {task_column!r}. If it numbers the rows, add a column named task.")
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+def _collect_grid(records: Records, columns: list[str], found: Collected) -> None:
+    wanted = found.wanted
+    named = find_column(columns, (*TASK, "id"))
+    annotators = [_column(found, columns, [name], "Correct the name in --annotators.") for name in wanted.annotators]
+    if not annotators:
+        others = {
+            name: column for name, column in survey(records(), named).items() if name not in (named, *wanted.keys)
+        }
+        annotators = _sharing_options(others)
+        if len(annotators) < 2:
+            _column(found, columns, WORKER, f"{SHAPES} --annotators names such columns.")
+        found.notices.append(
+            f"Took the columns {listing(annotators)} for annotators. If that is wrong, use --annotators."
+        )
+    task_column = named or next((name for name in columns[:1] if name not in (*annotators, *wanted.keys)), None)
+    if not named:
+        found.notices.append(
+            f"No column is named task, so {repr(task_column) if task_column else 'its row'} names each."
+        )
+
+    question = next(iter(wanted.questions or (wanted.form.by_name if wanted.form else LABEL)))
+    declared = wanted.form.by_name[question].options if wanted.form else ()
+    gaps: Counter[str] = Counter()
+    for number, cells in records():
+        task = task_in(cells.get(task_column)) if task_column else str(number)
+        if task and not any(char.isalnum() for cell in cells.values() for char in text_of(cell)):
+            continue  # A rule, or a row of dashes
+        if task in found.tasks:
+            raise RelabelError(f"{found.path}, row {number:,}, repeats the task {task!r}. {SHAPES}")
+        for annotator in annotators:
+            text = text_of(cells.get(annotator))
+            if text.casefold() in GAPS and text not in declared:
+                gaps[text] += 1
+            elif picks := answers_in(cells, {question: annotator}, found):
+                if not task:
+                    raise _nameless(found, number, task_column)
+                found.add_annotation(task, annotator, picks)
+        if task:
+            data = {name: unpacked(cell) for name, cell in cells.items() if name not in (task_column, *annotators)}
+            found.add_task(task, data)
+    if gaps:
+        found.notices.append(
+            f"Read {listing(gaps)} as no vote, in {gaps.total():,} cells. If that is an option, list it in a --config."
+        )
 
 
-def _ids(cells: "pd.Series[str]") -> "pd.Series[str] | pd.Series[int]":
-    """Plain whole numbers become integers, so that they sort as numbers. Anything else, such as 007, stays as typed."""
-    plain = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) for cell in cells.dropna().unique())
-    return cells.astype("int64") if plain and cells.notna().all() else cells
-
-
-def _one_spelling(labels: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
-    """Cat and cat are one class, as are 1 and 1.0. The commonest spelling stands for all."""
-    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    commonest: dict[str, str] = {}
-    spelling = {
-        text: commonest.setdefault(re.sub(r"^(-?\d+)\.0+$", r"\1", text.casefold()), text) for text in counts.index
+def _sharing_options(columns: dict[str, Column]) -> list[str]:
+    """Annotators answer from one list, so most of what stands in one's column also stands in another's."""
+    answers = {
+        name: {value: n for value, n in column.values.items() if value not in GAPS}
+        for name, column in columns.items()
+        if not (column.is_long or column.has_objects or find_column([name], NOT_ANNOTATORS))
     }
-    merged = [f"{text!r} as {common!r}" for text, common in spelling.items() if text != common]
-    return labels.map(spelling), [f"Read {', '.join(merged[:10])}: they differ only in spelling."] if merged else []
+    n_columns = Counter(value for values in answers.values() for value in values)
+    shared = {name: sum(n for value, n in values.items() if n_columns[value] > 1) for name, values in answers.items()}
+    return [name for name, n_shared in shared.items() if n_shared and 2 * n_shared >= sum(answers[name].values())]
+
+
+def _column(found: Collected, columns: list[str], names: Sequence[str], remedy: str) -> str:
+    if column := find_column(columns, names):
+        return column
+    raise RelabelError(f"{found.path} has no column {names[0]!r}. Its columns are {listing(columns)}. {remedy}")
+
+
+def _nameless(found: Collected, number: int, column: str | None) -> RelabelError:
+    return RelabelError(
+        f"{found.path}, row {number:,}, has an answer but no {column!r}. Fill it in, or remove the row."
+    )

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,8 @@ def multiplied_examples(export: Export) -> pd.DataFrame:
         tables.append(table if len(export.form.questions) > 1 else table.drop(columns="question"))
     examples = export.table[["task"]].join(pd.concat(tables), how="inner")
     shown = pd.DataFrame([export.form.shown(export.tasks[task]) for task in export.labels.tasks])
-    return examples.join(shown, rsuffix="_shown").sort_index(kind="stable")
+    shown = shown.rename(columns={name: f"data.{name}" for name in examples.columns})
+    return examples.join(shown).sort_index(kind="stable")
 
 
 def studio_tasks(export: Export) -> Iterator[dict[str, Any]]:
@@ -94,6 +96,18 @@ WRITERS = {
     "examples": Writer("Weighted examples", "text/csv", ".examples.csv", lambda e: to_csv(multiplied_examples(e))),
     "label-studio": Writer("Label Studio", "application/json", ".studio.json", lambda e: _json_list(studio_tasks(e))),
 }
+TABLE_WRITERS = {".csv": to_csv, ".json": to_json, ".jsonl": to_json_lines, ".parquet": to_parquet}  # For any table
+
+
+def find_format(path: Path | None, name: str | None = None) -> str:
+    """The key in WRITERS of the format that is named, or else of the one with the longest suffix that `path` has."""
+    if name is not None and name not in WRITERS:
+        raise RelabelError(f"There is no format {name!r}. Choose one of: {', '.join(WRITERS)}.")
+    if name or path is None:
+        return name or "csv"
+    if fitting := [key for key, writer in WRITERS.items() if path.name.lower().endswith(writer.suffix)]:
+        return max(fitting, key=lambda key: len(WRITERS[key].suffix))
+    raise RelabelError(f"Can't tell the format of {path}. End its name in one of {', '.join(TABLE_WRITERS)}.")
 
 
 def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:

@@ -30,6 +30,8 @@ class _Commands(click.Group):
         projects.status,
         projects.export,
         files.aggregate,
+        files.next_tasks,
+        files.replay,
         experiments.simulate,
         experiments.reproduce,
     ],

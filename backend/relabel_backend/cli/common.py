@@ -14,6 +14,7 @@ from relabel.errors import RelabelError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from relabel.formats.export import Export
     from relabel_backend.services import Services
 
 project_argument = click.argument("project_id", type=click.IntRange(1, 2**31 - 1), metavar="PROJECT_ID")
@@ -21,7 +22,16 @@ method_option = click.option(
     "--method", default="auto", show_default=True, help="auto, majority, soft, dawid-skene or joint-em."
 )
 output_option = click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="A .csv or .json file. Without it, CSV is printed."
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="A .csv, .json, .jsonl or .parquet file. Without it, CSV is printed.",
+)
+format_option = click.option(
+    "--format",
+    "kind",
+    metavar="NAME",
+    help="csv, json, jsonl, parquet, examples (weighted copies of each task, to train on) or label-studio (to import).",
 )
 
 
@@ -44,14 +54,14 @@ def progress(first_step: str) -> Iterator[Callable[[str], None]]:
         yield status.update
 
 
-def label_writer(output: Path | None) -> Callable[["pd.DataFrame"], None]:
-    """Checks the file's name now, before the work that fills it."""
-    from relabel.formats.labels import WRITERS
+def label_writer(output: Path | None, kind: str | None = None) -> Callable[["Export | pd.DataFrame"], None]:
+    """Checks the format now, before the work that fills it. Without a `kind`, the file's name tells it."""
+    from relabel.formats.export import Export
+    from relabel.formats.writers import TABLE_WRITERS, WRITERS, find_format
 
-    kind = output.suffix.lower().lstrip(".") if output else "csv"
-    if kind not in WRITERS:
-        raise RelabelError(f"Can't tell the format of {output}. End its name in .{' or .'.join(WRITERS)}.")
-    return lambda table: save(output, WRITERS[kind](table).encode())
+    name = find_format(output, kind)
+    write_table = TABLE_WRITERS["." + WRITERS[name].suffix.rpartition(".")[2]]
+    return lambda out: save(output, WRITERS[name].write(out) if isinstance(out, Export) else write_table(out))
 
 
 def save(path: Path | None, content: bytes) -> None:
