@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from relabel.errors import RelabelError
-from relabel.votes import NO_LABEL, Ints, Votes
+from relabel.votes import NO_LABEL, Floats, Ints, Votes
 
 COLUMNS = ("task", "worker", "label")
 SHOWN_VALUES = 5  # Enough for a message to show the pattern in what is wrong.
@@ -61,6 +61,26 @@ def encode(
     gold_codes = np.full(len(tasks), NO_LABEL)
     gold_codes[tasks.get_indexer(gold.index)] = class_index.get_indexer(pd.Index(gold))
     return Coded(votes, gold_codes, tasks.rename("task"), annotators.rename("worker"), class_index, notices)
+
+
+def code_probabilities(table: pd.DataFrame, coded: Coded) -> Floats:
+    """(T, K) the user's own class probabilities, with a row of NaN for a task that they don't cover."""
+    if len(unknown := table.columns[coded.classes.get_indexer(table.columns) < 0]) or table.columns.has_duplicates:
+        raise RelabelError(
+            f"`probabilities` needs one column per class, named like it ({_listed(coded.classes)}), but has "
+            f"{_listed(unknown if len(unknown) else table.columns)}. Rename them, or declare all classes in `classes`."
+        )
+    values = table.apply(pd.to_numeric, errors="coerce")
+    if ((values.isna() & table.notna()) | (values < 0) | (values > 1 + 1e-6)).any(axis=None):
+        raise RelabelError("`probabilities` must hold numbers from 0 to 1. Pass predict_proba's output, not scores.")
+    return values.reindex(columns=coded.classes, fill_value=0.0).reindex(coded.tasks).to_numpy(float, na_value=np.nan)
+
+
+def task_index(table: pd.DataFrame, name: str) -> pd.Index:
+    if not isinstance(table, pd.DataFrame):
+        raise RelabelError(f"`{name}` is a {type(table).__name__}. Pass a pandas DataFrame indexed by task.")
+    check_task_index(table.index, name)
+    return table.index
 
 
 def check_task_index(index: pd.Index, name: str) -> None:
@@ -144,8 +164,9 @@ def _plain(index: pd.Index) -> pd.Index:
 def _latest(task: Ints, annotator: Ints, n_annotators: int) -> Ints:
     """The last row of each task and annotator, sorted by task and then annotator."""
     pair = task.astype(np.int64) * n_annotators + annotator
-    order = np.argsort(pair, kind="stable")
-    return order[np.diff(pair[order], append=-1) != 0]
+    order = np.argsort(pair)  # Several times faster than a stable sort
+    starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+    return order if len(starts) == len(order) else np.maximum.reduceat(order, starts)
 
 
 def _count(n: int, noun: str) -> str:

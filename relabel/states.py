@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from relabel.numerics import by_column
 from relabel.votes import NO_LABEL, Floats, Ints, Strings
 
 SETTLED, UNSETTLED, TIED, UNLABELED, GOLD = "settled", "unsettled", "tied", "unlabeled", "gold"
@@ -26,17 +27,19 @@ def judge(proba: Floats, counts: Ints, gold: Ints | None = None) -> Verdicts:
     if n_classes == 0:
         return Verdicts(proba, np.full(n_tasks, NO_LABEL), np.zeros(n_tasks), np.full(n_tasks, UNLABELED))
     gold = np.full(n_tasks, NO_LABEL) if gold is None else gold
-    proba = with_gold(proba, gold)
+    proba = by_column(with_gold(proba, gold))
     confidence = proba.max(axis=1)
     leading = proba >= confidence[:, None] - TIE_WITHIN
     label = np.where(leading, counts, -1).argmax(axis=1)
     chosen = counts[np.arange(n_tasks), label] > 0
     is_gold, unvoted = gold != NO_LABEL, ~counts.any(axis=1)
-    state = np.select(
-        [is_gold, unvoted, leading.sum(axis=1) > 1, chosen & (confidence >= SETTLED_AT)],
-        [GOLD, UNLABELED, TIED, SETTLED],
-        UNSETTLED,
-    )
+    rules = {
+        GOLD: is_gold,
+        UNLABELED: unvoted,
+        TIED: leading.sum(axis=1) > 1,
+        SETTLED: chosen & (confidence >= SETTLED_AT),
+    }
+    state = np.array([*rules, UNSETTLED]).take(np.select(list(rules.values()), range(len(rules)), len(rules)))
     return Verdicts(proba, np.where(unvoted & ~is_gold, NO_LABEL, label), confidence, state)
 
 

@@ -27,5 +27,5 @@ def reachable_accuracy(scorer: Scorer, accuracy: float, labels_per_task: float, 
     `labels_per_task` is what is left of the budget over the number of tasks. `max_labels` is how many more votes one
     task can get: the lesser of the limit and the team's size, less the mean votes per task so far.
     """
-    skill = float(scorer.crowd.skill.mean())
+    skill = float(scorer.crowd.skill.model.accuracy[-1])
     return 1 - (1 - accuracy) * (2 * math.sqrt(skill * (1 - skill))) ** min(3 * labels_per_task, max_labels)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
@@ -31,8 +32,24 @@ class Votes:
     @cached_property
     def counts(self) -> Ints:
         """(T, K) votes for each class on each task."""
-        cells = self.task.astype(np.int64) * self.n_classes + self.label
-        return np.bincount(cells, minlength=self.n_tasks * self.n_classes).reshape(self.n_tasks, self.n_classes)
+        return np.bincount(self.cell, minlength=self.n_classes * self.n_tasks).reshape(self.n_classes, self.n_tasks).T
+
+    @cached_property
+    def cell(self) -> Ints:
+        """(V,) each vote's place in a (T, K) table that is stored column by column."""
+        return self.label.astype(np.int64) * self.n_tasks + self.task
+
+    @cached_property
+    def answers(self) -> sparse.csr_array:
+        """(T, K * (A + 1)) a one where the task got that answer from that annotator; the last annotator gave none."""
+        width = self.n_annotators + 1
+        column = self.label.astype(np.int64) * width + self.annotator
+        return sparse.csr_array((np.ones(len(self)), (self.task, column)), (self.n_tasks, self.n_classes * width))
+
+    @cached_property
+    def answers_by_task(self) -> sparse.csc_array:
+        """The transpose of `answers`, kept because SciPy checks the whole array each time it makes one."""
+        return self.answers.T
 
     @cached_property
     def per_task(self) -> Ints:

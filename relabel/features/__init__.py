@@ -1,1 +1,1 @@
-"""What the tasks themselves say about their labels. Importing a module from here loads scikit-learn."""
+"""What the tasks themselves say about their labels. Most modules here load scikit-learn."""

@@ -1,27 +1,30 @@
-"""Class probabilities for each task from a classifier that never saw the task's own votes."""
+"""Which classifiers `auto` trains on a project's features."""
 
 import numpy as np
-from scipy import sparse
 
-from relabel.features.matrix import Matrix
-from relabel.numerics import softmax
-from relabel.votes import Floats, Votes
+from relabel.aggregation.problem import Problem
+from relabel.features import forest, naive_bayes, own_classifier, ridge
+from relabel.features.learner import Learner
+
+MIN_TASKS = 20  # With fewer, a classifier's merit can't be told from luck.
 
 
-def out_of_fold(matrix: Matrix, proba: Floats, votes: Votes) -> Floats:
-    voted = np.flatnonzero(votes.per_task)[:3000]
-    if len(voted) < 20:
-        return softmax(np.zeros_like(proba))
-    kernel = matrix @ matrix[voted].T
-    kernel = kernel.toarray() if sparse.issparse(kernel) else kernel
-    kernel /= np.diag(kernel[voted]).mean() + 1e-9
-    inverse = np.linalg.inv(kernel[voted] + np.eye(len(voted)))
-    targets = proba[voted] - 1 / votes.n_classes
-    dual = inverse @ targets
-    scores = kernel @ dual
-    scores[voted] = targets - dual / np.diag(inverse)[:, None]
-
-    def likelihood(scale: float) -> float:
-        return float(np.log(0.7 * softmax(scale * scores)[votes.task, votes.label] + 0.3 / votes.n_classes).sum())
-
-    return 0.98 * softmax(max((0, 1, 2, 4, 6, 9, 13, 18), key=likelihood) * scores) + 0.02 / votes.n_classes
+def learners(problem: Problem) -> list[Learner]:
+    """The classifiers that suit the problem's features: the user's own, or one of each kind."""
+    known = np.flatnonzero(problem.known)
+    if len(known) < MIN_TASKS or problem.encoded is None:
+        return []
+    if problem.classifier is not None:
+        matrix = problem.matrix
+        return [] if matrix is None else [own_classifier.learner(problem.classifier, matrix, known, problem.seed)]
+    table, text, n_classes = problem.encoded.table, problem.encoded.text, problem.votes.n_classes
+    found = []
+    if table is not None:
+        found += [ridge.linear(table, known, problem.seed), ridge.radial(table, known, problem.seed)]
+        if n_classes <= forest.MAX_CLASSES:
+            found.append(forest.learner(table, known, problem.seed))
+    if text is not None:
+        found.append(ridge.linear(text, known, problem.seed))
+        if text.nnz * n_classes <= naive_bayes.MAX_WORK:
+            found.append(naive_bayes.learner(text, known))
+    return found

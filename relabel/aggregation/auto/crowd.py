@@ -1,0 +1,97 @@
+"""Two models of the team, averaged by how well they predict votes that they weren't fitted on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from relabel.aggregation.auto.confusion import HARD_SHARE, ConfusionModel
+from relabel.aggregation.auto.em import EM, Fitted
+from relabel.aggregation.auto.prior import CLASS_SHRINK, Prior
+from relabel.aggregation.auto.skill import SkillModel, usual_accuracy
+from relabel.aggregation.problem import Problem
+from relabel.numerics import normalize, softmax
+from relabel.states import with_gold
+from relabel.votes import Floats, Votes
+
+SKILL_ROUNDS = 6  # It starts from the team's fitted accuracy, so only the differences between people are left to find.
+DETAIL_ROUNDS = 10  # Stopping early is a prior too: run on, the states drift away from the classes that they stand for.
+MIN_CHECKS = 20  # With fewer checked votes, the detailed model could only echo its start.
+MAX_CELLS = 4_000_000  # In the detailed model's table. Past this it would be nearly all prior, and slow.
+LEAD_SCALE = 2.0  # The held-out halves overlap in what they were fitted on, so their log likelihood counts half.
+NEGLIGIBLE = 1e-4
+
+# Temperatures divide the log odds. They change no label, only how sure it is said to be.
+EARLY_CHECKS = 20.0  # The temperature is 2 while no vote has been checked, and halfway down to 1 after this many.
+# A team that needs the detailed model also shares mistakes that no model can see in its votes, and each further vote
+# on a task tells less than the one before. Both were measured on public crowds.
+SHARED_ERROR, SHARED_ERROR_PER_VOTE = 1.5, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    """All that scoring a task needs, apart from its own votes and prior."""
+
+    skill: Fitted[SkillModel]
+    n_checks: int
+    detail: Fitted[ConfusionModel] | None = None
+    detail_share: float = 0.0
+
+    @classmethod
+    def untrained(cls, n_classes: int) -> "Crowd":
+        return cls(Fitted(SkillModel(np.array([usual_accuracy(n_classes)])), np.zeros(n_classes)), 0)
+
+    def posterior(self, votes: Votes, prior: Floats) -> Floats:
+        """(T, K) from the (T, K) or (1, K) log prior."""
+        early = 1 + EARLY_CHECKS / (EARLY_CHECKS + self.n_checks)
+        plain = softmax(self.skill.after(votes, prior) / early)
+        if self.detail is None:
+            return plain
+        clear, hard = np.hsplit(softmax(self.detail.after(votes, prior)), 2)
+        temperature = early * (SHARED_ERROR + SHARED_ERROR_PER_VOTE * np.maximum(votes.per_task - 1, 0))
+        detailed = normalize((clear + hard) ** (1 / temperature)[:, None])
+        return (1 - self.detail_share) * plain + self.detail_share * detailed
+
+    def confusion(self, annotator: int) -> Floats:
+        """(K, K) the chance of each answer (column) for each true class (row)."""
+        plain = self.skill.model.confusion(annotator, len(self.skill.shift))
+        if self.detail is None:
+            return plain
+        # Every class's hard state is the same distance from its clear one.
+        hard_share = float(expit(self.detail.shift[len(plain)] - self.detail.shift[0]))
+        return (1 - self.detail_share) * plain + self.detail_share * self.detail.model.confusion(annotator, hard_share)
+
+    def to_arrays(self) -> dict[str, Any]:
+        arrays = {"skill": self.skill.model.accuracy, "skill_shift": self.skill.shift, "n_checks": self.n_checks}
+        if self.detail is not None:
+            arrays |= {"detail": self.detail.model.answers, "detail_shift": self.detail.shift}
+        return arrays | {"detail_share": self.detail_share}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> "Crowd":
+        skill = Fitted(SkillModel(arrays["skill"]), arrays["skill_shift"])
+        detail = Fitted(ConfusionModel(arrays["detail"]), arrays["detail_shift"]) if "detail" in arrays else None
+        return cls(skill, int(arrays["n_checks"]), detail, float(arrays["detail_share"]))
+
+
+def fit_crowd(problem: Problem, prior: Prior) -> Crowd:
+    votes, em = problem.votes, EM(problem, prior.scores)
+    skill = em.run(Fitted(prior.skill, np.zeros(votes.n_classes)), SKILL_ROUNDS)
+    if problem.n_checks < MIN_CHECKS or 2 * votes.n_classes**2 * votes.n_annotators > MAX_CELLS:
+        return Crowd(skill, problem.n_checks)
+    detail = em.run(_detail_start(problem, prior.scores), DETAIL_ROUNDS)
+    share = float(expit((em.held_out_likelihood(detail) - em.held_out_likelihood(skill)) / LEAD_SCALE))
+    return Crowd(skill, problem.n_checks, detail, share) if share > NEGLIGIBLE else Crowd(skill, problem.n_checks)
+
+
+def _detail_start(problem: Problem, prior: Floats) -> Fitted[ConfusionModel]:
+    """From the votes' own shares. The plain model is no start: it gives a lopsided team's favorite class every task."""
+    votes = problem.votes
+    near_majority = with_gold(normalize(votes.counts**2), problem.gold) * problem.known[:, None]
+    accuracy = (float((near_majority * votes.counts).sum()) + usual_accuracy(votes.n_classes)) / (len(votes) + 1)
+    shift = np.zeros(votes.n_classes)
+    if len(prior) == 1:
+        shift = np.log(normalize(near_majority.sum(axis=0) + CLASS_SHRINK)) - prior[0]
+    hardness = np.log([1 - HARD_SHARE, HARD_SHARE])
+    return Fitted(ConfusionModel.start(accuracy, votes.n_classes), np.add.outer(hardness, shift).ravel())
