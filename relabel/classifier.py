@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone, is_classifier
-from sklearn.decomposition import TruncatedSVD
+from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import has_fit_parameter
 
@@ -18,6 +16,7 @@ from relabel.aggregation.joint_em import joint_posterior
 from relabel.errors import RelabelError
 from relabel.features.encoder import make_encoder
 from relabel.features.gaussian import embed
+from relabel.features.own_classifier import check_classifier, reducer_for
 from relabel.multiplied_examples import multiplied_examples
 from relabel.numerics import normalize
 from relabel.result import Result
@@ -29,7 +28,6 @@ MIN_TO_COMPARE = 30  # Labeled tasks. With fewer, cross-validation would pick a 
 MIN_SHARE = 0.05  # Of the likeliest class. Copies of a task for rarer classes cost time and change little.
 N_TREES, TRIAL_TREES = 100, 30  # Fewer are enough to tell whether trees suit the data.
 TREE_CELLS = 100_000  # Leaves times classes in one tree, which keeps a saved forest under about 200 MB
-DENSE_DIMENSIONS = 100  # What text is reduced to for an estimator that can't take a sparse matrix
 
 
 def train_classifier(result: Result, estimator: Any = None) -> Pipeline:
@@ -54,8 +52,7 @@ def train_classifier(result: Result, estimator: Any = None) -> Pipeline:
 
     candidates = _candidates(problem.classifier if estimator is None else estimator, matrix, proba, problem.seed)
     points = None if labeled.all() else embed(matrix, problem.seed)
-    if sparse.issparse(matrix) and not get_tags(candidates[0]).input_tags.sparse:
-        reduce = TruncatedSVD(min(DENSE_DIMENSIONS, *matrix.shape), random_state=problem.seed)
+    if (reduce := reducer_for(candidates[0], matrix, problem.seed)) is not None:
         matrix, steps = reduce.fit_transform(matrix), [*steps, ("reduce", reduce)]
 
     model, use_unlabeled = _choose(candidates, matrix, points, result, labeled)
@@ -67,10 +64,7 @@ def train_classifier(result: Result, estimator: Any = None) -> Pipeline:
 
 def _candidates(estimator: Any, matrix: Any, proba: Floats, seed: int) -> list[Any]:
     if estimator is not None:
-        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
-            raise RelabelError(
-                f"{estimator!r} is not a scikit-learn classifier. Pass one such as LogisticRegression()."
-            )
+        check_classifier(estimator)
         return [estimator]
     linear = LogisticRegression(max_iter=1000, tol=1e-3)
     if sparse.issparse(matrix):  # On text, trees are slower and no better.

@@ -12,9 +12,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from relabel.errors import RelabelError
+from relabel.features.matrix import column_kind
 
-MAX_CATEGORIES = 30
-MAX_TERMS = 50_000  # Of each kind in each column; bounds the size of the saved model
+MAX_TERMS = 50_000  # Of each column; bounds the size of the saved model
 TEXT_WEIGHT = 3.0  # A whole text is one unit vector. This lets it count like several numeric columns under one penalty.
 
 
@@ -22,14 +22,8 @@ def make_encoder(features: pd.DataFrame) -> Pipeline | None:
     """An unfitted encoder that picks its columns by name. None if no column tells tasks apart."""
     if len({isinstance(name, str) for name in features.columns}) > 1:
         raise RelabelError("scikit-learn refuses column names of mixed types. Use features.rename(columns=str).")
-    numbers: list[str] = []
-    categories: list[str] = []
-    texts: list[str] = []
-    for name, column in features.items():
-        n = column.astype(str).nunique()
-        if n >= 2:
-            kind = numbers if pd.api.types.is_numeric_dtype(column) else categories if n <= MAX_CATEGORIES else texts
-            kind.append(str(name))
+    kinds = {str(name): column_kind(column) for name, column in features.items()}
+    numbers, categories, texts = ([name for name in kinds if kinds[name] == k] for k in ("number", "category", "text"))
     if not (numbers or categories or texts):
         return None
     steps = [("numbers", _numbers(), numbers), ("categories", _categories(), categories)]
@@ -43,6 +37,7 @@ def make_encoder(features: pd.DataFrame) -> Pipeline | None:
 
 def _numbers() -> Pipeline:
     return make_pipeline(
+        FunctionTransformer(pd.DataFrame.apply, kw_args={"func": pd.to_numeric, "errors": "coerce"}),
         FunctionTransformer(pd.DataFrame.astype, kw_args={"dtype": "float64"}),
         FunctionTransformer(np.nan_to_num, kw_args={"nan": np.nan, "posinf": np.nan, "neginf": np.nan}),
         StandardScaler(),

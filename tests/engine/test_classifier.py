@@ -42,6 +42,7 @@ def test_it_predicts_raw_rows_with_gaps_new_categories_and_other_columns(result)
     features, truth = pets(100, seed=1)
     features = features.assign(extra=1).iloc[:, ::-1].replace({"indoor": "never seen"})
     features.loc[0, "weight"] = np.inf
+    features["weight"] = features["weight"].map(str).replace("nan", "")  # As a JSON export has numbers
     assert (relabel.train_classifier(result).predict(features) == truth).mean() > 0.95
 
 
