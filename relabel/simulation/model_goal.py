@@ -10,6 +10,7 @@ from relabel.classifier import train_classifier
 from relabel.errors import RelabelError
 from relabel.goal import model_priority, team_accuracy
 from relabel.live import Scorer, refit
+from relabel.policy import Policy
 from relabel.simulation.costs import cost, generalized_round_robin
 from relabel.simulation.datasets import Dataset
 from relabel.simulation.replay import shuffled_turns
@@ -58,6 +59,7 @@ def follow_model_goal(
     """(T,) votes on each task, at the start and after every purchase."""
     plan = np.zeros(len(data), dtype=np.int64)
     yield plan
+    limit = np.minimum(pool.per_task, Policy.model_fields["max_labels"].default)
     scorer = Scorer.untrained(data.n_classes)
     context: Floats = np.full((len(data), scorer.context_width), np.nan)
     for step, allowed in enumerate(np.linspace(0, budget, N_REFITS * RESCORES_PER_REFIT + 1)[1:]):
@@ -67,7 +69,7 @@ def follow_model_goal(
         proba = scorer.score(votes, context).proba
         priority = model_priority(proba, plan, team_accuracy(scorer.annotators), cost_ratio)
         ranked = np.argsort(-priority, kind="stable")
-        ranked = ranked[plan[ranked] < pool.per_task[ranked]]
+        ranked = ranked[plan[ranked] < limit[ranked]]
         affordable = np.cumsum(1 + cost_ratio * (plan[ranked] == 0)) <= allowed - cost(plan, cost_ratio)
         plan = plan + np.bincount(ranked[affordable], minlength=len(plan))
         yield plan

@@ -50,7 +50,8 @@ def test_simulate_repeats_exactly_on_a_users_table(tmp_path):
 
 def test_simulate_measures_a_classifier_under_the_model_goal(tmp_path):
     write_table(tmp_path / "mine.csv")
-    run(simulate, "mine.csv --goal model --cost-ratio 3 --seeds 1 --points 1 --strategy model --strategy grr-3")
+    options = "--goal model --cost-ratio 3 --accuracy 0.9 --seeds 1 --points 1"
+    run(simulate, f"mine.csv {options} --strategy model --strategy grr-3")
     runs = pd.read_csv(tmp_path / "simulation/simulation.csv")
     assert runs["cost"].tolist() == [210, 210]
     assert (runs["test tasks wrong (%)"] < 25).all()
