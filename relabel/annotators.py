@@ -16,16 +16,13 @@ class Annotators:
 
     n_labels: Ints
     accuracy: Floats
-    n_uninformative: Floats | float = 0.0  # What doubt about the true classes costs, in votes; it widens the interval
 
     @classmethod
     def against(cls, votes: Votes, proba: Floats) -> "Annotators":
         """The expected share of right votes, if `proba` (T, K) holds the chances of the true classes."""
-        right, n = proba[votes.task, votes.label], votes.per_annotator
-        accuracy = np.where(n > 0, np.bincount(votes.annotator, right, len(n)) / np.maximum(n, 1), np.nan)
-        # Louis' missing information: a vote tells nothing if it is as much in doubt as the annotator's votes at large.
-        doubt = np.bincount(votes.annotator, right * (1 - right), len(n))
-        return cls(n, accuracy, np.minimum(doubt / np.maximum(accuracy * (1 - accuracy), 1e-12), n))
+        right = np.bincount(votes.annotator, proba[votes.task, votes.label], votes.n_annotators)
+        n = votes.per_annotator
+        return cls(n, np.where(n > 0, right / np.maximum(n, 1), np.nan))
 
     @property
     def lower(self) -> Floats:
@@ -37,6 +34,5 @@ class Annotators:
 
     def _quantile(self, level: float) -> Floats:
         """Jeffreys' interval."""
-        n = self.n_labels - self.n_uninformative
-        right = self.accuracy * n
-        return np.asarray(betaincinv(right + 0.5, n - right + 0.5, level))
+        right = self.accuracy * self.n_labels
+        return np.asarray(betaincinv(right + 0.5, self.n_labels - right + 0.5, level))

@@ -70,7 +70,7 @@ class Scorer:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Scorer":
         saved = dict(np.load(io.BytesIO(data), allow_pickle=False))
-        annotators = Annotators(saved["n_labels"], saved["accuracy"], saved["n_uninformative"])
+        annotators = Annotators(saved["n_labels"], saved["accuracy"])
         crowd = Crowd.from_arrays(saved)
         return cls(str(saved["strategy"]), crowd, annotators, saved["class_prior"], saved["usual_context"])
 

@@ -10,7 +10,7 @@ NARROW = 24
 
 def by_column(table: Floats) -> Floats:
     """The same (N, K) values, laid out so that sums and maxima over each row are fast."""
-    return np.asfortranarray(table) if table.shape[1] <= NARROW else table
+    return np.asfortranarray(table) if table.shape[-1] <= NARROW else table
 
 
 def normalize(weights: Floats | Ints | Bools, axis: int = -1) -> Floats:
@@ -23,16 +23,16 @@ def normalize(weights: Floats | Ints | Bools, axis: int = -1) -> Floats:
 
 
 def softmax(scores: Floats) -> Floats:
-    """(N, K) log weights as probabilities."""
+    """Log weights as probabilities, along the last axis."""
     return softmax_and_log_total(scores)[0]
 
 
 def softmax_and_log_total(scores: Floats) -> tuple[Floats, Floats]:
     """(N, K) probabilities, and (N,) the logarithm of what each row's weights summed to."""
     scores = by_column(scores)
-    top = scores.max(axis=1, keepdims=True)
+    top = scores.max(axis=-1, keepdims=True)
     weights = scores - top
     np.exp(weights, out=weights)
-    total = weights.sum(axis=1, keepdims=True)
+    total = weights.sum(axis=-1, keepdims=True)
     weights /= total
-    return weights, (top + np.log(total))[:, 0]
+    return weights, (top + np.log(total))[..., 0]

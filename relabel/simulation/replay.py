@@ -48,6 +48,12 @@ def replay(pool: Votes, player: Player, seed: int = 0, round_share: float = ROUN
         revealed[candidates[np.argsort(-priority[candidates], kind="stable")[:batch]]] += 1
 
 
+def accuracy_curve(pool: Votes, truth: Ints, player: Player, seed: int = 0) -> Iterator[tuple[float, float]]:
+    """Votes spent per task, and the share of right labels, after each round."""
+    for played in replay(pool, player, seed):
+        yield len(played.votes) / pool.n_tasks, accuracy(played.proba, truth)
+
+
 def shuffled_turns(pool: Votes, rng: np.random.Generator) -> Ints:
     """(V,) each vote's place, from 0, in a random order of its task's votes."""
     order = np.lexsort((rng.random(len(pool)), pool.task))

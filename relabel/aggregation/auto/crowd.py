@@ -1,6 +1,7 @@
 """Two models of the team, averaged by how well they predict votes that they weren't fitted on."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,10 @@ MAX_CELLS = 4_000_000  # In the detailed model's table. Past this it would be ne
 LEAD_SCALE = 2.0  # The held-out halves overlap in what they were fitted on, so their log likelihood counts half.
 NEGLIGIBLE = 1e-4
 
+# Unchecked votes can't tell a rare class from a common mistake. So the fit starts with a small say beside the untrained
+# model, which believes each vote, and earns the rest with checked votes or with a classifier's gain in log likelihood.
+FIRST_TRUST, TRUST_EVIDENCE = 0.2, 10.0
+
 # Temperatures divide the log odds. They change no label, only how sure it is said to be.
 EARLY_CHECKS = 20.0  # The temperature is 2 while no vote has been checked, and halfway down to 1 after this many.
 # A team that needs the detailed model also shares mistakes that no model can see in its votes, and each further vote
@@ -35,17 +40,22 @@ class Crowd:
 
     skill: Fitted[SkillModel]
     n_checks: int
+    trust: float
     detail: Fitted[ConfusionModel] | None = None
     detail_share: float = 0.0
 
     @classmethod
     def untrained(cls, n_classes: int) -> "Crowd":
-        return cls(Fitted(SkillModel(np.array([usual_accuracy(n_classes)])), np.zeros(n_classes)), 0)
+        return cls(Fitted(SkillModel(np.array([usual_accuracy(n_classes)])), np.zeros(n_classes)), 0, 0.0)
 
     def posterior(self, votes: Votes, prior: Floats) -> Floats:
         """(T, K) from the (T, K) or (1, K) log prior."""
         early = 1 + EARLY_CHECKS / (EARLY_CHECKS + self.n_checks)
-        plain = softmax(self.skill.after(votes, prior) / early)
+        scores = self.skill.after(votes, prior) / early
+        if self.trust < 1:
+            usual = Crowd.untrained(votes.n_classes).skill.model.evidence(votes)
+            scores = self.trust * scores + (1 - self.trust) * usual
+        plain = softmax(scores)
         if self.detail is None:
             return plain
         clear, hard = np.hsplit(softmax(self.detail.after(votes, prior)), 2)
@@ -66,23 +76,25 @@ class Crowd:
         arrays = {"skill": self.skill.model.accuracy, "skill_shift": self.skill.shift, "n_checks": self.n_checks}
         if self.detail is not None:
             arrays |= {"detail": self.detail.model.answers, "detail_shift": self.detail.shift}
-        return arrays | {"detail_share": self.detail_share}
+        return arrays | {"trust": self.trust, "detail_share": self.detail_share}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "Crowd":
         skill = Fitted(SkillModel(arrays["skill"]), arrays["skill_shift"])
         detail = Fitted(ConfusionModel(arrays["detail"]), arrays["detail_shift"]) if "detail" in arrays else None
-        return cls(skill, int(arrays["n_checks"]), detail, float(arrays["detail_share"]))
+        return cls(skill, int(arrays["n_checks"]), float(arrays["trust"]), detail, float(arrays["detail_share"]))
 
 
 def fit_crowd(problem: Problem, prior: Prior) -> Crowd:
     votes, em = problem.votes, EM(problem, prior.scores)
     skill = em.run(Fitted(prior.skill, np.zeros(votes.n_classes)), SKILL_ROUNDS)
+    trust = 1 - (1 - FIRST_TRUST) * math.exp(-(problem.n_checks + prior.gain) / TRUST_EVIDENCE)
+    plain = Crowd(skill, problem.n_checks, trust)
     if problem.n_checks < MIN_CHECKS or 2 * votes.n_classes**2 * votes.n_annotators > MAX_CELLS:
-        return Crowd(skill, problem.n_checks)
+        return plain
     detail = em.run(_detail_start(problem, prior.scores), DETAIL_ROUNDS)
     share = float(expit((em.held_out_likelihood(detail) - em.held_out_likelihood(skill)) / LEAD_SCALE))
-    return Crowd(skill, problem.n_checks, detail, share) if share > NEGLIGIBLE else Crowd(skill, problem.n_checks)
+    return replace(plain, detail=detail, detail_share=share) if share > NEGLIGIBLE else plain
 
 
 def _detail_start(problem: Problem, prior: Floats) -> Fitted[ConfusionModel]:

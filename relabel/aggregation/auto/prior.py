@@ -32,6 +32,7 @@ TOLERANCE = 1e-6
 class Prior:
     scores: Floats  # (T, K) log probabilities, or (1, K) if they are the same for every task
     skill: SkillModel  # The team as fitted with them: where EM starts
+    gain: float = 0.0  # The log likelihood that the hints add
 
 
 def fit_prior(problem: Problem, hints: list[Floats], skill: SkillModel) -> Prior:
@@ -79,12 +80,18 @@ def fit_prior(problem: Problem, hints: list[Floats], skill: SkillModel) -> Prior
         return -log_likelihood / size, -np.concatenate([[by_scale], by_bias, by_weights]) / size
 
     start = np.concatenate([[1.0], np.log(votes.counts.sum(axis=0) + CLASS_SHRINK), np.zeros(len(hints))])
-    bounds = [SCALE_BOUNDS] + [(None, None)] * n_classes + [(0, None)] * len(hints)
     options = {"ftol": TOLERANCE / size, "gtol": 0.02 / size, "maxiter": 100}
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+
+    def solve(max_weight: float | None) -> tuple[Floats, float]:
+        bounds = [SCALE_BOUNDS] + [(None, None)] * n_classes + [(0, max_weight)] * len(hints)
+        solution = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        return solution.x, -size * float(solution.fun)
+
+    best, log_likelihood = solve(None)
+    gain = max(0.0, log_likelihood - solve(0.0)[1]) if hints else 0.0
     scores = combine(best[1 : n_classes + 1], best[n_classes + 1 :], hints)
     accuracy = expit(np.clip(best[0] * vote_weight - log_others, -12, 12))
-    return Prior(scores - softmax_and_log_total(scores)[1][:, None], SkillModel(accuracy))
+    return Prior(scores - softmax_and_log_total(scores)[1][:, None], SkillModel(accuracy), gain)
 
 
 def _representatives(problem: Problem, counts: Floats, distinct: bool) -> tuple[Ints, Floats]:
