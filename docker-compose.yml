@@ -6,6 +6,7 @@ x-relabel: &relabel
   init: true
   environment:
     LABEL_STUDIO_URL: http://label-studio:8080
+    LABEL_STUDIO_PUBLIC_URL: http://localhost:8080
     LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
     RELABEL_REDIS_URL: redis://redis:6379/0
     RELABEL_PUBLIC_URL: http://relabel.internal:9090

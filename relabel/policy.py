@@ -1,13 +1,14 @@
 """What a project may spend, and why each task is asked again or left alone. Everything here is a pure decision."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from relabel import states, target
+from relabel.correction import Correction
 from relabel.errors import RelabelError
 from relabel.priority import find_strategy
 
@@ -18,6 +19,14 @@ MAX_LABELS_PER_TASK = 100
 # They are chosen with little evidence, so they get only a small share of the repeats and of the work.
 EARLY_SHARE_OF_REPEATS = 0.15
 EARLY_REPEATS_PER_TASK = 0.2
+
+
+class BadValues(RelabelError):
+    """What is wrong with each value, so that a form can say it beside the field."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__(" ".join(problems.values()))
+        self.problems = problems
 
 
 class Policy(BaseModel):
@@ -37,6 +46,10 @@ class Policy(BaseModel):
     paused: bool = False
     ground_truth_is_gold: bool = False  # Off, because Label Studio sets that flag on every imported annotation.
     prelabels: Literal["hide", "keep"] | None = None  # What to do about another model's pre-labels
+    use_predictions: bool = False  # Whether other models' predictions count as evidence. They never count as labels.
+    routing: bool = False  # Whether each annotator gets a tab with the tasks that suit them
+    cost_per_label: float | None = Field(default=None, ge=0, le=MAX_BUDGET)  # Only to show labels as money
+    currency: str = Field(default="$", max_length=8)
 
     @field_validator("strategy")
     @classmethod
@@ -50,12 +63,20 @@ class Policy(BaseModel):
             raise ValueError(f"min_labels ({self.min_labels}) is above max_labels ({self.max_labels}). Change one.")
         return self
 
+    @field_validator("routing")
+    @classmethod
+    def _routing_has_scores(cls, routing: bool, info: ValidationInfo) -> bool:
+        if routing and info.data.get("prelabels") == "keep":
+            raise ValueError("Routing sorts tasks by Relabel's scores, which kept pre-labels rule out. Hide them.")
+        return routing
+
     def changed(self, changes: dict[str, Any]) -> "Policy":
         """A copy with these values, which may come straight from a user."""
         try:
             return Policy.model_validate(self.model_dump() | changes)
         except ValidationError as error:
-            raise RelabelError(" ".join(_explain(problem) for problem in error.errors())) from None
+            problems = {str((p["loc"] or ["min_labels"])[0]): _explain(p) for p in error.errors()}
+            raise BadValues(problems) from None
 
 
 def _explain(problem: Any) -> str:
@@ -138,6 +159,9 @@ class Tally:
     def __neg__(self) -> "Tally":
         return Tally(*(-value for value in astuple(self)))
 
+    def corrected(self, correction: Correction | None) -> "Tally":
+        return replace(self, confidence=correction.apply_to_sum(self.confidence, self.labeled)) if correction else self
+
     @property
     def estimated_accuracy(self) -> float | None:
         return min(self.confidence / self.labeled, 1.0) if self.labeled else None
@@ -162,6 +186,7 @@ class Allowance:
 
 
 def allowance(policy: Policy, spent: int, tally: Tally) -> Allowance:
+    """Pass the tally `corrected` by the latest audit, if there was one."""
     budget = policy.budget or 0
     room = budget - spent - tally.first_labels_missing
     if policy.paused:

@@ -24,6 +24,9 @@ MAX_GROWTH = 2  # An open task that slips out of the top may stay until the wind
 CREDIT_PER_LABEL = 0.3
 FULL_CREDIT = 30.0
 
+TAB_SCORES = 0.1  # Scores below this are shared out among the annotators' tabs.
+MAX_TABS = 200
+
 MIN_PATIENCE_SECONDS = 120.0
 PATIENCE_IN_LABELS = 5  # A task is taken for abandoned once it has waited this many times what a label takes.
 
@@ -35,6 +38,7 @@ class Team:
     outsiders: int = 0  # other accounts, which could join
     pace: float = 0.0  # labels a second, all together
     last_label_at: float = 0.0
+    per_tab: int = 0  # tasks that each member's own tab needs, where tasks are routed
 
     @property
     def heads(self) -> int:
@@ -43,7 +47,7 @@ class Team:
 
     @property
     def window_size(self) -> int:
-        return self.heads + max(MIN_SLACK, math.ceil(self.pace * SLACK_SECONDS))
+        return max(self.heads, self.per_tab * len(self.members)) + max(MIN_SLACK, math.ceil(self.pace * SLACK_SECONDS))
 
     @property
     def cover(self) -> int:
@@ -120,7 +124,19 @@ def score(lane: Lane, rank: float) -> float:
 
     It depends on no other task, so one task enters the window without moving the rest.
     """
-    return (lane + 1 / (1 + rank)) / len(Lane) * 0.999
+    return TAB_SCORES + (lane + 1 / (1 + rank)) / len(Lane) * (0.999 - TAB_SCORES)
+
+
+def tab_range(tab: int) -> tuple[float, float]:
+    """The scores that put a task into the tab with this number. Its filter then never has to change."""
+    width = TAB_SCORES / MAX_TABS
+    return round(tab * width, 6), round((tab + 1) * width, 6)
+
+
+def tab_score(tab: int, turn: int) -> float:
+    """Inside the tab's range, and higher for each task that is put there later."""
+    low, high = tab_range(tab)
+    return low + (high - low) * (0.05 + 0.9 * turn / (turn + 1000))
 
 
 def misplaced(placed: Mapping[int, float], wanted: Mapping[int, float]) -> list[int]:

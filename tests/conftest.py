@@ -12,10 +12,14 @@ from tests.harness import Lab, eventually
 ROOT = Path(__file__).parent.parent
 
 
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def program(name, how_to_get_it):
     found = shutil.which(name, path=os.pathsep.join([str(ROOT / ".venv-studio" / "bin"), os.environ["PATH"]]))
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed. {how_to_get_it}")
+        lacking(f"{name} is not installed. {how_to_get_it}")
     return found
 
 
@@ -75,3 +79,15 @@ def browser():
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def text_model_name():
+    from relabel.errors import RelabelError
+    from relabel.features.embeddings import DEFAULT_TEXT_MODEL, TextEmbedder
+
+    try:
+        TextEmbedder(DEFAULT_TEXT_MODEL)
+    except RelabelError as error:
+        lacking(str(error))
+    return DEFAULT_TEXT_MODEL

@@ -2,22 +2,22 @@
 
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import requests
 from click.testing import CliRunner
 from sqlalchemy import select
 from werkzeug.serving import make_server
 
-from relabel_backend import connection
 from relabel_backend.cli import main
 from relabel_backend.demo import people, processes
 from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.jobs.refit import refit
 from relabel_backend.jobs.scheduler import Scheduler
+from relabel_backend.manager import connection
+from relabel_backend.manager.status import project_status
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
-from relabel_backend.status import project_status
 from relabel_backend.store.models import Decision, Task
 from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.web.app import create_app
@@ -40,6 +40,20 @@ def cli(*arguments, env=None):
     """Run a command in this process. An exception other than its own exit would be a traceback, and fails the test."""
     theirs = dict.fromkeys(field.alias for field in Settings.model_fields.values())
     return CliRunner().invoke(main, list(map(str, arguments)), env=theirs | (env or {}), catch_exceptions=False)
+
+
+@contextmanager
+def open_in_label_studio(browser, annotator, project):
+    """The project's task table, signed in as this annotator."""
+    with browser.new_context() as context:
+        context.set_default_timeout(90_000)
+        context.route(lambda url: not url.startswith(annotator.url), lambda route: route.abort())
+        page = context.new_page()
+        page.goto(f"{annotator.url}/user/login/?next=/projects/{project.id}/data")
+        page.fill("input[name=email]", annotator.email)
+        page.fill("input[name=password]", annotator.password)
+        page.keyboard.press("Enter")
+        yield page
 
 
 class Lab(ExitStack):
@@ -165,3 +179,25 @@ class LabProject:
                     self.reconcile()
             if len(done) == before:
                 return done
+
+    def api(self, method, path="", body=None, **params):
+        """Call the project's JSON API, and return the reply."""
+        login = "relabel", self.lab.services.credentials.secret
+        url = f"{self.lab.url}/api/projects/{self.id}{path}"
+        return requests.request(method, url, json=body, params=params, auth=login, timeout=60)
+
+    def import_votes(self, votes, texts=None):
+        """One task for each {annotator: label}, in one import."""
+        tasks = [
+            {
+                "data": {"text": texts[n] if texts else "an animal"},
+                "annotations": [
+                    {"result": people.answer(label), "completed_by": annotator.id, "ground_truth": False}
+                    for annotator, label in cast.items()
+                ],
+            }
+            for n, cast in enumerate(votes)
+        ]
+        added = people.import_tasks(self.lab.client, self.id, tasks)
+        self.tasks += added
+        return added

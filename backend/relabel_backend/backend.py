@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import parse_question
+from relabel.formats.config import parse_form
 from relabel.policy import Policy
 from relabel.window import Lane, score
 from relabel_backend.jobs.scheduler import Scheduler
@@ -30,7 +30,7 @@ class MLBackend:
     def setup(self, project: Any, config: Any, extra_params: Any, url: str) -> None:
         """Start observing. Extra params set a policy when they are new, so a later `relabel policy` isn't undone."""
         project_id, params = _project_id(project), _policy_values(extra_params)
-        parse_question(config if isinstance(config, str) else "")
+        parse_form(config if isinstance(config, str) else "")
         with self._services.store.session() as session:
             known = session.get(Project, project_id)
             if known and known.mode == Mode.LEAVING:

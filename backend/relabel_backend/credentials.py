@@ -16,6 +16,7 @@ PROJECT_HEADER = "X-Relabel-Project"
 @dataclass(frozen=True)
 class Credentials:
     secret: str = field(repr=False)
+    whereabouts: str = "Sign in with RELABEL_SECRET."
 
     @classmethod
     def load(cls, settings: Settings) -> "Credentials":
@@ -27,7 +28,7 @@ class Credentials:
             path.touch(mode=0o600)
             if not path.read_text().strip():
                 path.write_text(secrets.token_urlsafe(32) + "\n")
-            return cls(path.read_text().strip())
+            return cls(path.read_text().strip(), f"Sign in with the secret in {path}.")
 
     def derive(self, purpose: str) -> str:
         return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()

@@ -20,9 +20,13 @@ class Settings(BaseModel):
     database_url: SecretStr | None = Field(None, alias="RELABEL_DATABASE_URL")
     redis_url: SecretStr | None = Field(None, alias="RELABEL_REDIS_URL")
     secret: SecretStr | None = Field(None, alias="RELABEL_SECRET")
+    label_studio_public_url: str | None = Field(None, alias="LABEL_STUDIO_PUBLIC_URL")
+    media_hosts: str = Field("", alias="RELABEL_MEDIA_HOSTS")
+    text_model: str | None = Field(None, alias="RELABEL_TEXT_MODEL")
+    image_model: str | None = Field(None, alias="RELABEL_IMAGE_MODEL")
     public_url: str = Field("http://localhost:9090", alias="RELABEL_PUBLIC_URL")
 
-    @field_validator("label_studio_url", "public_url")
+    @field_validator("label_studio_url", "label_studio_public_url", "public_url")
     @classmethod
     def _is_an_address(cls, url: str | None) -> str | None:
         return url and base_url(url)

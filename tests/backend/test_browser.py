@@ -3,10 +3,10 @@
 from playwright.sync_api import expect
 
 from relabel_backend.demo.people import import_tasks
-from tests.harness import eventually
+from tests.harness import eventually, open_in_label_studio
 
 
-def test_a_second_annotator_gets_the_task_ranked_first_and_sees_no_answer(lab, crew, browser, studio_url, tmp_path):
+def test_a_second_annotator_gets_the_task_ranked_first_and_sees_no_answer(lab, crew, browser, tmp_path):
     a, b, c, newcomer = crew
     lab.serve()
     project = lab.project(0)
@@ -20,14 +20,7 @@ def test_a_second_annotator_gets_the_task_ranked_first_and_sees_no_answer(lab, c
     assert max(tasks, key=lambda task: project.stored(task).rank) == tasks[2]
     assert len(project.queue()) > 1
 
-    with browser.new_context() as context:
-        context.set_default_timeout(90_000)
-        context.route(lambda url: not url.startswith(studio_url), lambda route: route.abort())
-        page = context.new_page()
-        page.goto(f"{studio_url}/user/login/?next=/projects/{project.id}/data")
-        page.fill("input[name=email]", newcomer.email)
-        page.fill("input[name=password]", newcomer.password)
-        page.keyboard.press("Enter")
+    with open_in_label_studio(browser, newcomer, project) as page:
         page.get_by_role("button", name="Label All Tasks").click()
 
         editor = page.locator(".lsf-editor")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from relabel.errors import RelabelError
-from relabel_backend.cli import experiments, files, projects, service
+from relabel_backend.cli import experiments, files, projects, proof, service
 
 
 class _Commands(click.Group):
@@ -29,6 +29,8 @@ class _Commands(click.Group):
         projects.policy,
         projects.status,
         projects.export,
+        proof.audit,
+        proof.report,
         files.aggregate,
         files.next_tasks,
         files.replay,

@@ -10,6 +10,7 @@ import click
 
 from relabel.errors import RelabelError
 from relabel_backend.cli.common import (
+    format_option,
     label_writer,
     load_services,
     method_option,
@@ -41,6 +42,14 @@ def policy_options(command: Command) -> Command:
             default=None,
             help="Whether annotations flagged as ground truth are known to be right. At first they are votes.",
         ),
+        click.option(
+            "--use-predictions/--ignore-predictions",
+            default=None,
+            help="Whether other models' predictions are evidence. At first they are ignored.",
+        ),
+        click.option("--routing/--no-routing", default=None, help="A tab per annotator, with tasks that suit them."),
+        click.option("--cost-per-label", type=float, help="To show labels as money in the dashboard."),
+        click.option("--currency", help="Its sign or code. At first $."),
         click.option("--prelabels", type=click.Choice(["hide", "keep"]), help="Another model's pre-labels, if any."),
     ]
     for option in reversed(options):
@@ -59,10 +68,10 @@ def _changes(options: dict[str, Any]) -> dict[str, Any]:
 @policy_options
 def connect(project_id: int, backend_url: str | None, **options: Any) -> None:
     """Set a project up, and start asking for repeats."""
-    from relabel_backend import connection
     from relabel_backend.cli.text import describe_budget, describe_policy
+    from relabel_backend.manager import connection
+    from relabel_backend.manager.status import project_status
     from relabel_backend.settings import base_url
-    from relabel_backend.status import project_status
 
     services = load_services()
     url = base_url(backend_url or services.settings.public_url)
@@ -75,13 +84,14 @@ def connect(project_id: int, backend_url: str | None, **options: Any) -> None:
         lines += [f"  {change.setting}: {change.before!r} -> {change.after!r}" for change in changed]
     lines += [describe_policy(status), describe_budget(status), *status.notices]
     click.echo(plain("\n".join([*lines, 'Annotators press "Label All Tasks" as before.'])))
+    click.echo(f"The dashboard is at {url}/projects/{project_id}. {services.credentials.whereabouts}")
 
 
 @click.command()
 @project_argument
 def disconnect(project_id: int) -> None:
     """Close what was reopened and restore the project's settings."""
-    from relabel_backend import connection
+    from relabel_backend.manager import connection
 
     with progress("Restoring the project"):
         connection.disconnect(load_services(), project_id)
@@ -94,9 +104,9 @@ def disconnect(project_id: int) -> None:
 def policy(project_id: int, **options: Any) -> None:
     """Show or change the budget, the target and the limits."""
     from relabel_backend.cli.text import describe_budget, describe_policy
-    from relabel_backend.connection import change_policy
     from relabel_backend.jobs.reconcile import reconcile_fully
-    from relabel_backend.status import project_status
+    from relabel_backend.manager.connection import change_policy
+    from relabel_backend.manager.status import project_status
 
     services = load_services()
     if changes := _changes(options):
@@ -116,7 +126,7 @@ def policy(project_id: int, **options: Any) -> None:
 def status(project_id: int, as_json: bool) -> None:
     """Show what is spent, how good the labels are, and what needs attention."""
     from relabel_backend.cli.text import describe_status
-    from relabel_backend.status import project_status
+    from relabel_backend.manager.status import project_status
 
     status = project_status(load_services(), project_id)
     click.echo(json.dumps(asdict(status), indent=2) if as_json else plain(describe_status(status)))
@@ -125,36 +135,36 @@ def status(project_id: int, as_json: bool) -> None:
 @click.command()
 @project_argument
 @output_option
+@format_option
 @method_option
 @click.option(
     "--classifier", type=click.Path(path_type=Path), help="Also train a scikit-learn model, and pickle it here."
 )
 @click.option("--stored", is_flag=True, help="Use the stored votes, without reading Label Studio first.")
-def export(project_id: int, output: Path | None, method: str, classifier: Path | None, stored: bool) -> None:
+def export(
+    project_id: int, output: Path | None, kind: str | None, method: str, classifier: Path | None, stored: bool
+) -> None:
     """Write one label per task, with its confidence."""
     import pickle
 
-    import relabel
-    from relabel_backend.export import export, refresh
-    from relabel_backend.status import left_out_notices, project_status
-    from relabel_backend.studio.client import StudioError
+    from relabel_backend.manager import export as exporting
+    from relabel_backend.manager.status import left_out_notices, project_status
+    from relabel_backend.wording import count, percent
 
-    services, write = load_services(), label_writer(output)
+    services, write = load_services(), label_writer(output, kind)
     with progress("Reading Label Studio") as say:
         if not stored:
-            try:
-                refresh(services, project_id)
-            except StudioError as error:
-                raise RelabelError(f"{error} To export the votes that Relabel has stored, add --stored.") from None
+            exporting.refresh(services, project_id)
         say("Weighing the votes")
-        labels = export(services, project_id, method)
-        model = relabel.train_classifier(labels.result) if classifier else None
-    write(labels.table)
+        labels = exporting.export(services, project_id, method)
+        model = exporting.classifier(services, project_id) if classifier else None
+    write(labels)
     if classifier:
         save(classifier, pickle.dumps(model))
     status = project_status(services, project_id)
     for notice in left_out_notices(status.left_out):
         note(notice)
     if output:
-        estimate = f" Estimated accuracy: {labels.result.estimated_accuracy:.1%}." if status.labeled else ""
-        note(f"Wrote {status.tasks:,} tasks to {output}, {status.labeled:,} of them with a label.{estimate}")
+        accuracy = status.estimated_accuracy if status.is_corrected else labels.labels.estimated_accuracy
+        estimate = f" Estimated accuracy: {percent(accuracy)}." if status.labeled and method == "auto" else ""
+        note(f"Wrote {count(status.tasks, 'task')} to {output}, {status.labeled:,} of them with a label.{estimate}")

@@ -33,7 +33,7 @@ def worker() -> None:
 @click.argument("project_id", type=click.IntRange(1, 2**31 - 1), required=False, metavar="[PROJECT_ID]")
 def doctor(project_id: int | None) -> None:
     """Say what is wrong with the set-up, and how to fix it."""
-    from relabel_backend.doctor import examine
+    from relabel_backend.manager.doctor import examine
 
     healthy = True
     for finding in examine(load_services(), project_id):

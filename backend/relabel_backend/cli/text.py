@@ -1,8 +1,8 @@
 """A project's status in words."""
 
-import time
-
-from relabel_backend.status import FitStatus, Status
+from relabel_backend.manager.audits import AuditRecord
+from relabel_backend.manager.status import FitStatus, Status
+from relabel_backend.wording import ago, at_least, count, date, percent
 
 
 def describe_policy(status: Status) -> str:
@@ -15,6 +15,10 @@ def describe_policy(status: Status) -> str:
         parts.append(f"goal: the best classifier, at a cost ratio of {policy['cost_ratio']:g}")
     if policy["ground_truth_is_gold"]:
         parts.append("ground truth is gold")
+    if policy["use_predictions"]:
+        parts.append("predictions are evidence")
+    if policy["routing"]:
+        parts.append("a tab per annotator")
     if policy["prelabels"] == "keep":
         parts.append("pre-labels kept")
     return f"Policy: {', '.join(parts)}{', paused' if policy['paused'] else ''}."
@@ -31,31 +35,48 @@ def describe_budget(status: Status) -> str:
     )
 
 
+def describe_outlook(status: Status) -> str:
+    return f"Forecast: {status.outlook.headline} {status.outlook.detail}".strip()
+
+
 def describe_status(status: Status) -> str:
     repeats = f"Open for another label: {status.open:,}." + (f" Repeats stopped: {status.stop}." if status.stop else "")
     lines = [
-        f"Project {status.project}, {status.title!r}: {status.mode}. Last in step {_ago(status.synced_at)}.",
+        f"Project {status.project}, {status.title!r}: {status.mode}. Last read {ago(status.synced_at)}.",
         *([f"PROBLEM: {status.fault}"] if status.fault else []),
         describe_policy(status),
         describe_budget(status),
         repeats,
         "",
-        f"Tasks: {status.tasks:,}, of which {status.labeled:,} have a label, from {status.votes:,} votes.",
-        *(f"  {count:>7,}  {reason}" for reason, count in status.reasons.items()),
+        f"Tasks: {status.tasks:,}, of which {status.labeled:,} have a label, from {count(status.votes, 'vote')}.",
+        *(f"  {n:>7,}  {reason}" for reason, n in status.reasons.items()),
     ]
     if status.estimated_accuracy is not None:
-        lines.append(f"Estimated accuracy: {status.estimated_accuracy:.1%}. This is the model's estimate, not proof.")
-    if status.agreement and status.votes:
-        lines.append(_describe_agreement(**status.agreement))
+        audited = ", corrected by an audit" if status.is_corrected else ""
+        lines.append(f"Estimated accuracy: {percent(status.estimated_accuracy)}{audited}. An estimate is not proof.")
+        lines.append(describe_outlook(status))
+        for name, agreement in status.agreement.items():
+            lines.append((f"{name}: " if len(status.agreement) > 1 else "") + _describe_agreement(**agreement))
     lines.append(_describe_fit(status.fit))
-    if status.annotators:
-        width = max(len(row["name"]) for row in [*status.annotators, {"name": "Annotator"}])
+    rows = [(m.name + (" (excluded)" if m.excluded_at else ""), vars(m)) for m in status.annotators if m.n_labels]
+    rows += [(f"{model['id']} (a model)", model) for model in status.models if model["n_labels"]]
+    if rows:
+        width = max(len("Annotator"), *(len(name) for name, _ in rows))
         lines += ["", f"{'Annotator':<{width}}    Votes  Estimated accuracy"]
-        lines += [
-            "{name:<{width}}  {n_labels:>7,}  {accuracy:.0%} ({lower:.0%} to {upper:.0%})".format(**row, width=width)
-            for row in status.annotators
-        ]
+        figures = "{n_labels:>7,}  {accuracy:.0%} ({lower:.0%} to {upper:.0%})"
+        lines += [f"{name:<{width}}  {figures.format(**row)}" for name, row in rows]
     return "\n".join(lines + ([""] if status.notices else []) + status.notices)
+
+
+def describe_audit(audit: AuditRecord) -> str:
+    draw = (
+        f"Audit {audit.number}, {audit.n_sampled:,} of the {audit.population:,} labels frozen on {date(audit.drawn_at)}"
+    )
+    if found := audit.certificate:
+        proof = f"With 95% confidence, at least {at_least(found.lower)} of the frozen labels are right."
+        return f"{draw}: {found.n_right:,} right ({percent(found.estimate)}). {proof}"
+    so_far = "" if audit.n_right is None else f", {audit.n_right:,} right"
+    return f"{draw}: {audit.state}, with {audit.n_answered:,} answered{so_far}."
 
 
 def _describe_agreement(raw: float | None, alpha: float | None, reason: str | None) -> str:
@@ -67,15 +88,9 @@ def _describe_agreement(raw: float | None, alpha: float | None, reason: str | No
 
 def _describe_fit(fit: FitStatus) -> str:
     last = (
-        f"finished {_ago(fit.finished_at)}, in {fit.seconds:.1f} s on {fit.n_votes:,} votes" if fit.finished_at else ""
+        f"finished {ago(fit.finished_at)}, in {fit.seconds:.1f} s on {count(fit.n_votes, 'vote')}"
+        if fit.finished_at
+        else ""
     )
     now = {"waiting": " The next is waiting.", "running": " The next is running.", "failed": " The next one failed."}
     return f"Last refit: {last or 'none yet'}.{now.get(fit.state, '')}"
-
-
-def _ago(moment: float | None) -> str:
-    if moment is None:
-        return "never"
-    seconds = max(time.time() - moment, 0)
-    size, unit = next((u for u in ((86400, "days"), (3600, "h"), (60, "min")) if seconds >= 2 * u[0]), (1, "s"))
-    return f"{seconds / size:.0f} {unit} ago"

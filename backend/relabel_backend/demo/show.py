@@ -14,18 +14,19 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 from relabel.simulation.annotators import Team
-from relabel_backend import connection
 from relabel_backend.demo import people, processes
 from relabel_backend.demo.campaign import take_turns, wrong_at_overlap
 from relabel_backend.demo.tickets import TOPICS, tickets
-from relabel_backend.export import export, refresh
+from relabel_backend.manager import connection
+from relabel_backend.manager.export import export, refresh
+from relabel_backend.manager.status import project_status
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
-from relabel_backend.status import project_status
 
 ANNOTATORS = 6
 PACE = 3.0  # labels a second
 TASKS_FOR_YOU = 20
+COST_PER_LABEL = 0.1
 OVERLAPS = (1, 3, 5)
 SOURCE = "demo"
 
@@ -45,7 +46,9 @@ def run_demo(program: str, n_tasks: int, then_exit: bool) -> None:
             config = people.labeling_config(TOPICS)
             project = people.create_project(services.studio.client, "Support tickets", config)
             truth = _import_tickets(services, project, n_tasks, rng)
-            connection.connect(services, project, services.settings.public_url, {}, SOURCE)
+            connection.connect(
+                services, project, services.settings.public_url, {"cost_per_label": COST_PER_LABEL}, SOURCE
+            )
 
         team = Team.draw(ANNOTATORS, len(TOPICS), rng)
         _label(console, services, project, team, truth, account.password, rng)
@@ -56,6 +59,9 @@ def run_demo(program: str, n_tasks: int, then_exit: bool) -> None:
         budget = project_status(services, project).spent + 2 * TASKS_FOR_YOU
         connection.change_policy(services, project, {"budget": budget}, SOURCE)
         console.print(
+            f"\nSee the project in the dashboard.\n"
+            f"  Dashboard     {services.settings.public_url}/projects/{project}\n"
+            f"  Secret        {services.credentials.secret}\n"
             f'\nYour turn: {TASKS_FOR_YOU} new tickets are waiting. Sign in and press "Label All Tasks".\n'
             f"  Label Studio  {url}/projects/{project}\n"
             f"  Email         {account.email}\n"
@@ -106,7 +112,7 @@ def _comparison(
     services: Services, project: int, team: Team, truth: Mapping[int, int], rng: np.random.Generator
 ) -> Table:
     refresh(services, project)
-    labels, classes = export(services, project).result.labels, list(TOPICS)
+    labels, classes = export(services, project).table.set_index("task")["label"], list(TOPICS)
     wrong = sum(labels[task] != classes[topic] for task, topic in truth.items())
     table = Table(caption="Fixed overlap: majority vote, the same simulated team, mean of many runs.")
     table.add_column("Method")

@@ -3,9 +3,11 @@
 from sqlalchemy import func, select
 
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import Question, parse_question
+from relabel.formats.config import parse_form
+from relabel.formats.form import Form
 from relabel.policy import Reason
 from relabel_backend.jobs.place import close_window
+from relabel_backend.jobs.route import remove_tabs
 from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Mode, Task
 from relabel_backend.studio import project_settings, registration
@@ -21,16 +23,17 @@ def read_project(run: Run) -> StudioProject:
             "Correct LABEL_STUDIO_URL, or use a RELABEL_DATA_DIR of its own for each Label Studio."
         )
     config = remote.label_config or ""
-    if _question(config) != _question(project.label_config):
+    if config != project.label_config and _form(config) != _form(project.label_config):
         run.sweep(urgent=True)
+        project.form_version += 1
     project.created_at, project.title, project.label_config = remote.created_at.timestamp(), remote.title or "", config
     project.checked_at = run.now
     return remote
 
 
-def _question(config: str) -> Question | None:
+def _form(config: str) -> Form | None:
     try:
-        return parse_question(config)
+        return parse_form(config)
     except RelabelError:
         return None
 
@@ -79,6 +82,7 @@ def hand_back(run: Run) -> None:
     project, before = run.project, run.project.original_settings
     if before is not None:
         close_window(run, Reason.DISCONNECTED)
+        remove_tabs(run)
         _reset_overlaps(run)
         run.studio.delete_scores(project.id)
     if project.backend_url:

@@ -16,10 +16,10 @@ def place(run: Run, team: Team) -> int:
     """Set the wanted state of the window. Returns how much of the budget stays free beside it."""
     allowed = _allowance(run)
     incumbents = run.tasks(run.query(Task.in_window == true()))
-    first_labels = _head(run, team, Reason.FIRST_LABEL)
+    first_labels = head(run, team, Reason.FIRST_LABEL)
     pool = {task.id: task for task in incumbents if task.reason in ASKABLE and allowed.grants(Reason(task.reason))}
     for reason in filter(allowed.grants, ASKABLE):
-        pool |= {task.id: task for task in _head(run, team, reason)}
+        pool |= {task.id: task for task in head(run, team, reason)}
     lanes = window.choose(
         map(_candidate, pool.values()), list(map(_candidate, first_labels)), team, allowed.room, allowed.early
     )
@@ -47,26 +47,26 @@ def _allowance(run: Run) -> Allowance:
     if run.policy.budget is None and project.tally.tasks:
         budget = default_budget(run.policy, project.spent, project.tally)
         set_policy(run.session, project, {"budget": budget}, "default", run.now)
-    allowed = allowance(run.policy, project.spent, project.tally)
+    allowed = allowance(run.policy, project.spent, project.tally.corrected(project.correction))
     if allowed.stop != project.stop and project.tally.tasks:
         run.decide(Action.STOP if allowed.stop else Action.RESUME, allowed.stop or f"no longer {project.stop}")
         project.stop = allowed.stop
     return allowed
 
 
-def _head(run: Run, team: Team, reason: Reason) -> list[Task]:
+def head(run: Run, team: Team, reason: Reason) -> list[Task]:
     """Enough of the best tasks with this reason to fill the window, and to cover each member."""
     ranked = run.query(Task.reason == reason)
     if reason != Reason.FIRST_LABEL:
         ranked = ranked.where(Task.staleness == Staleness.FRESH)
     ranked = ranked.order_by(Task.rank.desc() if run.orders or reason != Reason.FIRST_LABEL else Task.id.asc())
     depth = window.MAX_GROWTH * team.window_size
-    head = run.tasks(ranked.limit(depth))
-    if len(head) == depth and reason != Reason.SEEN_BY_ALL:
+    best = run.tasks(ranked.limit(depth))
+    if len(best) == depth and reason != Reason.SEEN_BY_ALL:
         for member in team.members:
-            if sum(member not in task.seen_by for task in head) < team.cover:
-                head += [task for task in run.tasks(_new_to(member, ranked).limit(team.cover)) if task not in head]
-    return head
+            if sum(member not in task.seen_by for task in best) < team.cover:
+                best += [task for task in run.tasks(_new_to(member, ranked).limit(team.cover)) if task not in best]
+    return best
 
 
 def _new_to(member: int, tasks: Select[Task]) -> Select[Task]:
@@ -117,7 +117,7 @@ def _free_abandoned(run: Run, team: Team, queue: list[Task], incumbents: list[Ta
     slot. The front is as long as the team, which bounds what this can cost at one label per annotator.
     """
     takeable = [task for task in queue if not window.seen_by_all(task.seen_by, team.members)]
-    takeable.sort(key=lambda task: (task.wanted_score or 0.0) if run.orders else task.id)
+    takeable.sort(key=lambda task: (task.tab_score or task.wanted_score or 0.0) if run.orders else task.id)
     # While the team is away a long queue waits for them, not for a lock. A short one may be all that they have left.
     clock_runs = run.now - team.last_label_at < team.patience or 0 < len(takeable) <= len(team.members)
     front = takeable[: len(team.members)] if clock_runs else []

@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
-from relabel.formats.annotations import Role, read_answers
+from relabel.formats.annotations import Role
+from relabel.formats.answers import read_answers, read_prediction
+from relabel.formats.form import Form
 from relabel.window import CREDIT_PER_LABEL, FULL_CREDIT
 from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Action, Annotation, Annotator, Project, Staleness, Task
@@ -15,6 +17,8 @@ from relabel_backend.studio.records import Prediction, StudioTask
 # A change can become visible a little after its updated_at, because its transaction is still open.
 COMMIT_SECONDS = 2.0
 FORGET_AT_ONCE = 2000
+TEXT_CHARACTERS = 160
+SEARCH_CHARACTERS = 1000
 
 
 def read_changes(run: Run) -> None:
@@ -102,7 +106,7 @@ def _annotation_rows(run: Run, remote: list[StudioTask]) -> dict[int, Annotation
 
 def _mirror_task(run: Run, task: Task, source: StudioTask, rows: dict[int, Annotation]) -> None:
     project, evidence, n_rows = run.project, _evidence(task), task.n_rows or 0
-    answers = read_answers(source.annotations, run.question)
+    answers = read_answers(source.annotations, project.form, source.data)
     for annotation in source.annotations:
         row = rows.setdefault(annotation.id, Annotation(project_id=project.id, id=annotation.id, is_paid=False))
         row.role, row.answer = answers[annotation.id]
@@ -115,7 +119,8 @@ def _mirror_task(run: Run, task: Task, source: StudioTask, rows: dict[int, Annot
             project.reorder_credit = min(project.reorder_credit + CREDIT_PER_LABEL, FULL_CREDIT)
     task.annotations = [rows[annotation.id] for annotation in source.annotations]
     task.count_annotations()
-    task.shown, task.overlap, task.is_labeled = run.question.shown(source.data), source.overlap, source.is_labeled
+    task.overlap, task.is_labeled = source.overlap, source.is_labeled
+    _mirror_data(task, source, project.form)
     if task.n_rows > n_rows:
         task.leave_window()  # The request is answered.
     if _evidence(task) != evidence:
@@ -123,9 +128,24 @@ def _mirror_task(run: Run, task: Task, source: StudioTask, rows: dict[int, Annot
         project.revision += 1
 
 
+def _mirror_data(task: Task, source: StudioTask, form: Form) -> None:
+    task.data = form.kept(source.data)
+    shown = [str(value) for value in form.shown(task.data).values() if value is not None]
+    files = [address.rpartition("/")[2] for _, address in form.media(task.data) if not address.startswith("data:")]
+    text = " ".join(" ".join(shown + files).split()).encode(errors="replace").decode().replace("\0", "")
+    task.text, task.words = text[:TEXT_CHARACTERS], text[:SEARCH_CHARACTERS].casefold()
+    theirs = sorted((p for p in source.predictions if p.model_version != MODEL_VERSION), key=lambda p: p.id)
+    answers = {p.model_version or "model": read_prediction(p.result, form, source.data) for p in theirs}
+    task.predictions = {model: answer for model, answer in answers.items() if answer}
+
+
 def _evidence(task: Task) -> object:
     """All that the task's verdict depends on."""
-    return task.shown, {(a.id, a.annotator, a.role, a.answer, a.ground_truth) for a in task.annotations}
+    return (
+        task.data,
+        task.predictions,
+        {a.id: (a.annotator, a.role, a.answer, a.ground_truth) for a in task.annotations},
+    )
 
 
 def _note_annotators(run: Run, remote: list[StudioTask]) -> None:

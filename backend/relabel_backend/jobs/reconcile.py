@@ -4,10 +4,10 @@ Every step is stored before the next begins and can be repeated, so a run that i
 """
 
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import parse_question
 from relabel_backend.jobs import configure, read
 from relabel_backend.jobs.place import close_window, place
-from relabel_backend.jobs.rescore import note_basis, rescore
+from relabel_backend.jobs.rescore import note_basis, note_rulings, rescore, take_snapshot
+from relabel_backend.jobs.route import route
 from relabel_backend.jobs.run import Run
 from relabel_backend.jobs.write import score_new_tasks, write_tasks
 from relabel_backend.services import Services
@@ -67,9 +67,13 @@ def _run(run: Run, check: bool) -> None:
 
     team = load_team(run.session, project, run.now)
     note_basis(run, team)
+    note_rulings(run)
     if not rescore(run, team) or not project.is_synced:
         return
+    take_snapshot(run)
     spare = place(run, team) if run.steers else 0
+    if run.steers:
+        route(run, team, check=remote is not None)
     scored = run.orders and score_new_tasks(run)
     version_is_unset = run.orders and remote is not None and remote.model_version != MODEL_VERSION
     if (scored or version_is_unset) and project.is_synced:
@@ -87,7 +91,7 @@ def _leaving(project: Project) -> bool:
 def _need_a_question(run: Run) -> None:
     """Answers to a config that can't be read would be paid for and lost, so the repeats that are open get closed."""
     try:
-        parse_question(run.project.label_config)
+        _ = run.project.form
     except RelabelError:
         if run.steers:
             close_window(run, "the labeling config is not supported")

@@ -1,22 +1,18 @@
-"""The refit job: learn annotators' skill and the classifier from all stored votes. It never calls Label Studio."""
+"""The refit job: learn annotators' skill and the classifier from all stored votes."""
 
 import logging
 import time
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
-
-from relabel import live
-from relabel.agreement import agreement
+from relabel import questions
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import parse_question
-from relabel.votes import Votes
+from relabel_backend.jobs.embeddings import embeddings
+from relabel_backend.jobs.summary import load_times, summarize
 from relabel_backend.store.database import Store
-from relabel_backend.store.fits import Fitted
 from relabel_backend.store.models import Fit, Project
 from relabel_backend.store.projects import find_project
-from relabel_backend.store.votes import load_ballots, load_features
+from relabel_backend.store.sample import Sample
+from relabel_backend.store.votes import load_material
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +44,7 @@ def refit_is_due(project: Project, now: float) -> bool:
     return paused and rested > min(REST_SECONDS_PER_VOTE * tally.votes, MAX_REST_SECONDS)
 
 
-def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time) -> None:
+def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time, embed: bool = True) -> None:
     """Store a new fit, unless the last one is current. A failure is stored too, and the last fit stays in use."""
     with store.lock(f"refit-{project_id}"), store.session() as session:
         project, started = find_project(session, project_id), clock()
@@ -58,15 +54,14 @@ def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time)
         fit.attempted_at, fit.error = started, None
         session.commit()
         try:
-            classes = parse_question(project.label_config).classes
-            features, ballots = load_features(session, project), load_ballots(session, project, classes)
+            material, times = load_material(session, project), load_times(session, project)
             session.commit()
-            annotators = np.unique(ballots.votes["worker"].to_numpy(dtype=np.int64))
-            votes, gold = ballots.coded(features.index.tolist(), annotators.tolist(), classes)
-            scorer, context = live.refit(votes, features if features.shape[1] else None, gold, project.policy.strategy)
-            fitted = Fitted(scorer, annotators, features.index.to_numpy(), context)
-            fit.arrays, fit.summary = fitted.to_bytes(), _summary(fitted, votes)
-            fit.classes, fit.revision, fit.started_at, fit.finished_at = classes, project.revision, started, clock()
+            features = embeddings(store.settings, project.form, material) if embed else None
+            fitted = questions.refit(project.form, *material.arguments, project.policy.strategy, features=features)
+            labels = fitted.score(*material.arguments)
+            summary, sample = summarize(fitted, labels, material, times), Sample.of(labels).to_bytes()
+            fit.arrays, fit.summary, fit.sample = fitted.to_bytes(), summary, sample
+            fit.revision, fit.started_at, fit.finished_at = project.revision, started, clock()
         except RelabelError as error:
             fit.error = str(error)
         except Exception as error:
@@ -79,13 +74,3 @@ def note_crash(store: Store, project_id: int, now: float) -> None:
     with store.session() as session:
         fit = session.get_one(Fit, project_id)
         fit.attempted_at, fit.error = now, "Its process died, most likely for lack of memory."
-
-
-def _summary(fitted: Fitted, votes: Votes) -> dict[str, Any]:
-    record = fitted.scorer.annotators
-    columns = {name: getattr(record, name).tolist() for name in ("n_labels", "accuracy", "lower", "upper")}
-    annotators = [
-        {"id": annotator} | {name: column[code] for name, column in columns.items()}
-        for code, annotator in enumerate(fitted.annotators.tolist())
-    ]
-    return {"n_votes": len(votes), "agreement": vars(agreement(votes.counts)), "annotators": annotators}

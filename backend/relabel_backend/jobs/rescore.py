@@ -1,23 +1,26 @@
 """Give changed tasks their label, confidence, reason and rank, with the latest finished fit."""
 
-from sqlalchemy import true, update
+from sqlalchemy import false, select, true, update
 
 from relabel import window
-from relabel.goal import model_priority
+from relabel.formats.annotations import Role
+from relabel.formats.form import answer_text
 from relabel.policy import OPTIONAL, Policy, Reason, rank, reason_for
-from relabel.votes import NO_LABEL
 from relabel.window import FULL_CREDIT, Lane, Team
 from relabel_backend.jobs.run import Run
-from relabel_backend.store.models import Action, Staleness, Task
-from relabel_backend.store.votes import load_ballots
+from relabel_backend.store.models import Action, Ruling, Snapshot, Staleness, Task
+from relabel_backend.store.votes import excluded_annotators, load_material
 
 BATCH = 1000  # tasks a run, so that a new fit of a large project doesn't hold up the window
+MIN_SNAPSHOT_LABELS = 5
+SNAPSHOT_GROWTH = 0.02  # A million labels then make some 500 points.
 
 
 def note_basis(run: Run, team: Team) -> None:
     """A new policy, fit or team outdates verdicts that no vote has touched."""
     project = run.project
-    rules = {"policy": project.policy_json, "steers": run.steers, "classes": run.question.classes}
+    excluded = sorted(excluded_annotators(run.session, project))
+    rules = {"policy": project.policy_json, "steers": run.steers, "form": project.form_version, "excluded": excluded}
     basis = rules | {"fit": project.fit.finished_at, "team": sorted(team.members)}
     if basis == project.basis:
         return
@@ -32,6 +35,15 @@ def note_basis(run: Run, team: Team) -> None:
     project.basis = basis
 
 
+def note_rulings(run: Run) -> None:
+    """The flag is set before the rulings are read, so one that is undone meanwhile is picked up by the next run."""
+    new = Ruling.project_id == run.project.id, Ruling.is_applied == false()
+    if run.session.scalar(select(Ruling.id).where(*new).limit(1)):
+        keys = run.session.scalars(update(Ruling).where(*new).values(is_applied=True).returning(Ruling.task_key)).all()
+        run.session.execute(update(Task).where(Task.key.in_(keys)).values(staleness=Staleness.URGENT))
+        run.project.revision += len(keys)
+
+
 def rescore(run: Run, team: Team) -> bool:
     """Judge one batch of stale tasks, the most pressing first. True if no urgent one is left."""
     stale = run.query(Task.staleness > Staleness.FRESH).order_by(Task.staleness.desc(), Task.rank.desc())
@@ -43,27 +55,34 @@ def rescore(run: Run, team: Team) -> bool:
     return not more_urgent
 
 
-def _judge(run: Run, team: Team, tasks: list[Task]) -> None:
-    project, policy, classes = run.project, run.policy, run.question.classes
-    keys, fitted = [task.key for task in tasks], run.services.fits.latest(run.session, project, classes)
-    votes, gold = load_ballots(run.session, project, classes, keys).coded(keys, fitted.annotators.tolist(), classes)
-    scores = fitted.scorer.score(votes, fitted.context_of(keys), gold)
-    priority = scores.priority
-    if policy.goal == "model":
-        priority = model_priority(scores.proba, votes.per_task, fitted.team_accuracy, policy.cost_ratio)
+def take_snapshot(run: Run) -> None:
+    project = run.project
+    estimate = project.tally.corrected(project.correction).estimated_accuracy
+    step = max(MIN_SNAPSHOT_LABELS, SNAPSHOT_GROWTH * project.charted_spent)
+    if estimate is not None and not run.unfinished and project.spent >= project.charted_spent + step:
+        run.session.add(Snapshot(project_id=project.id, at=run.now, spent=project.spent, estimated_accuracy=estimate))
+        project.charted_spent = project.spent
 
-    tally, steers = project.tally, run.steers
+
+def _judge(run: Run, team: Team, tasks: list[Task]) -> None:
+    project, policy = run.project, run.policy
+    material = load_material(run.session, project, [task.key for task in tasks])
+    labels = run.services.fits.latest(run.session, project).score(*material.arguments, policy.goal, policy.cost_ratio)
+
+    tally, steers, excluded = project.tally, run.steers, set(project.basis["excluded"])
     for row, task in enumerate(tasks):
         tally += -task.tally
-        labeled = scores.label[row] != NO_LABEL
-        task.label = classes[scores.label[row]] if labeled else None
-        task.confidence = float(scores.confidence[row]) if labeled else None
-        task.state, task.n_votes = str(scores.state[row]), int(votes.per_task[row])
+        task.label = label = labels.label[row]
+        task.label_text, task.confidence = (
+            (answer_text(label), float(labels.confidence[row])) if label else (None, None)
+        )
+        task.state, task.n_votes = str(labels.state[row]), int(labels.n_votes[row])
+        answered = {a.annotator for a in task.annotations if a.role != Role.SKIP} - excluded
         exhausted = window.seen_by_all(task.seen_by, team.members)
-        reason = reason_for(policy, task.state, task.n_votes, task.n_answered, exhausted)
+        reason = reason_for(policy, task.state, task.n_votes, len(answered), exhausted)
         if steers and reason != task.reason and reason not in (*OPTIONAL, Reason.FIRST_LABEL):
             run.decide(Action.END, reason, task)
-        task.rank = rank(policy, float(priority[row]), task.n_votes)
+        task.rank = rank(policy, float(labels.priority[row]), task.n_votes)
         _keep_first_labels_open(task, policy, reason)
         task.reason, task.staleness = reason, Staleness.FRESH
         tally += task.tally

@@ -1,12 +1,10 @@
 """What the steps of one reconcile share."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
-from relabel.formats.labeling_config import Question, parse_question
 from relabel.policy import Policy
 from relabel_backend.services import Services
 from relabel_backend.store.models import Action, Decision, Mode, Project, Task
@@ -27,10 +25,6 @@ class Run:
         """Commits first, so that no transaction stays open while Label Studio answers."""
         self.session.commit()
         return self.services.studio
-
-    @cached_property
-    def question(self) -> Question:
-        return parse_question(self.project.label_config)
 
     @property
     def policy(self) -> Policy:

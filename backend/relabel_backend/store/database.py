@@ -22,7 +22,7 @@ LOCK_POLL_SECONDS = 0.01
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        self.data_dir = settings.data_dir
+        self.settings, self.data_dir = settings, settings.data_dir
         try:
             self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.data_dir / "locks").mkdir(exist_ok=True)

@@ -1,14 +1,20 @@
 """The tables."""
 
 from enum import IntEnum, StrEnum
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, Text, UniqueConstraint, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from relabel.correction import Correction
 from relabel.formats.annotations import Role
+from relabel.formats.config import parse_form
+from relabel.formats.form import Form
 from relabel.policy import Policy, Reason, Tally
 from relabel.states import UNLABELED
+
+_parse_form = lru_cache(64)(parse_form)
 
 
 class Base(DeclarativeBase):
@@ -17,8 +23,6 @@ class Base(DeclarativeBase):
         float: Double,
         bytes: LargeBinary,
         dict[str, Any]: JSON(none_as_null=True),
-        list[int]: JSON,
-        list[str]: JSON,
     }
     # SQLite alters a table by copying it, and needs a name for every constraint to do so.
     metadata = MetaData(
@@ -49,11 +53,13 @@ class Project(Base):
     extra_params: Mapped[dict[str, Any] | None]  # as last seen on the Model page; only a change of them is a decision
     backend_url: Mapped[str | None]
     refit_asked_at: Mapped[float] = mapped_column(default=0.0)
+    correction_json: Mapped[dict[str, Any] | None]  # from the latest audit
 
     # What was read from Label Studio.
     created_at: Mapped[float | None]
     title: Mapped[str] = mapped_column(default="")
     label_config: Mapped[str] = mapped_column(default="")
+    form_version: Mapped[int] = mapped_column(default=0)  # counts the changes of the config that matter
     original_settings: Mapped[dict[str, Any] | None]  # from before Relabel took over; None while it hasn't
     n_accounts: Mapped[int] = mapped_column(default=0)
     has_webhook: Mapped[bool] = mapped_column(default=False)
@@ -74,6 +80,7 @@ class Project(Base):
     tally_json: Mapped[dict[str, Any]] = mapped_column(default=dict)
     stop: Mapped[str | None]  # why no repeats are asked for
     reorder_credit: Mapped[float] = mapped_column(default=0.0)
+    charted_spent: Mapped[int] = mapped_column(default=0)  # at the last snapshot
     reconciled_at: Mapped[float | None]
     fault: Mapped[str | None]
 
@@ -83,6 +90,15 @@ class Project(Base):
     def policy(self) -> Policy:
         """The defaults stand in while nobody has set one, so that an observed project is judged too."""
         return Policy.model_validate(self.policy_json or {})
+
+    @property
+    def form(self) -> Form:
+        """Raises RelabelError if the labeling config has no question that Relabel supports."""
+        return _parse_form(self.label_config)
+
+    @property
+    def correction(self) -> Correction | None:
+        return Correction(**self.correction_json) if self.correction_json else None
 
     @property
     def tally(self) -> Tally:
@@ -114,8 +130,8 @@ class Fit(Base):
     started_at: Mapped[float] = mapped_column(default=0.0)
     finished_at: Mapped[float | None]
     revision: Mapped[int] = mapped_column(default=0)
-    classes: Mapped[list[str]] = mapped_column(default=list)
-    summary: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    summary: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
+    sample: Mapped[bytes | None] = mapped_column(deferred=True)  # for forecasts
     arrays: Mapped[bytes | None] = mapped_column(deferred=True)
 
 
@@ -126,20 +142,28 @@ class Annotator(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     name: Mapped[str | None]
     last_active_at: Mapped[float]
+    excluded_at: Mapped[float | None]
+    last_record: Mapped[dict[str, Any] | None]  # what the fit said of them when they were excluded
+    tab: Mapped[int | None]  # the number of their range of scores, while tasks are routed
+    tab_turns: Mapped[int] = mapped_column(default=0)  # tasks put into their tab so far
 
 
 class Annotation(Base):
     """A row outlives the annotation that it mirrors, without a task, because a deleted annotation stays spent."""
 
     __tablename__ = "annotations"
-    __table_args__ = (Index(None, "project_id", "created_at"), Index(None, "task_key", "annotator"))
+    __table_args__ = (
+        Index(None, "project_id", "created_at"),
+        Index(None, "project_id", "role"),
+        Index(None, "task_key", "annotator"),
+    )
 
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
     id: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
     task_key: Mapped[int | None] = mapped_column(ForeignKey("tasks.key"))
     annotator: Mapped[int]
     role: Mapped[str]
-    answer: Mapped[str | None]
+    answer: Mapped[dict[str, Any] | None]
     ground_truth: Mapped[bool]
     is_paid: Mapped[bool]
     lead_time: Mapped[float | None]
@@ -162,6 +186,8 @@ class Task(Base):
         Index(None, "project_id", "in_window"),
         Index(None, "project_id", "differs", "slots"),
         Index(None, "project_id", "prediction_id"),
+        Index(None, "project_id", "routed_to"),
+        Index(None, "project_id", "state", "reason", "in_window", "lane", "confidence", "n_votes"),  # for counts, lists
         {"sqlite_autoincrement": True},
     )
 
@@ -169,7 +195,8 @@ class Task(Base):
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     id: Mapped[int] = mapped_column(BigInteger)
     created_at: Mapped[float]
-    shown: Mapped[dict[str, Any]]
+    text: Mapped[str]  # the start of what annotators see, for lists
+    words: Mapped[str]  # more of it, in lower case, for search
 
     # The known state in Label Studio.
     overlap: Mapped[int]
@@ -182,7 +209,8 @@ class Task(Base):
     # The verdict.
     staleness: Mapped[int] = mapped_column(default=Staleness.URGENT)
     n_votes: Mapped[int] = mapped_column(default=0)
-    label: Mapped[str | None]
+    label: Mapped[dict[str, Any] | None]
+    label_text: Mapped[str | None]
     confidence: Mapped[float | None]
     state: Mapped[str] = mapped_column(default=UNLABELED)
     reason: Mapped[str | None]  # None until it is first judged
@@ -195,7 +223,13 @@ class Task(Base):
     placed_rank: Mapped[float | None]  # the rank that `wanted_score` stands for
     wanted_score: Mapped[float | None]
     front_since: Mapped[float | None]  # since when it has waited at the front of the queue
+    routed_to: Mapped[int | None]
+    tab_score: Mapped[float | None]  # replaces `wanted_score` while the task is routed
     differs: Mapped[bool] = mapped_column(default=False)  # kept by _note_difference
+
+    # Last, because SQLite reads a row up to the column that it needs.
+    predictions: Mapped[dict[str, Any]] = mapped_column(default=dict)  # other models' answers, by model
+    data: Mapped[dict[str, Any]]  # only the fields that the labeling config shows
 
     annotations: Mapped[list[Annotation]] = relationship(lazy="selectin")
 
@@ -218,12 +252,13 @@ class Task(Base):
 
     @property
     def score_to_write(self) -> float | None:
-        wanted = self.wanted_score
+        wanted = self.tab_score or self.wanted_score
         return wanted if self.slots and self.prediction_id and wanted != self.score else None
 
     def leave_window(self) -> None:
         self.in_window, self.slots = False, 0
         self.lane = self.placed_rank = self.wanted_score = self.front_since = None
+        self.routed_to = self.tab_score = None
 
     def count_annotations(self) -> None:
         answered = [annotation.annotator for annotation in self.annotations if annotation.role != Role.SKIP]
@@ -259,3 +294,72 @@ class Decision(Base):
     reason: Mapped[str]
     n_votes: Mapped[int | None]
     confidence: Mapped[float | None]
+
+
+class Snapshot(Base):
+    """A point in the chart of a project's progress."""
+
+    __tablename__ = "snapshots"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    at: Mapped[float]
+    spent: Mapped[int]
+    estimated_accuracy: Mapped[float]
+
+
+class Ruling(Base):
+    """An expert's answer to a task. The latest that isn't undone is the task's gold."""
+
+    __tablename__ = "rulings"
+    __table_args__ = (Index(None, "project_id", "is_applied"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    task_key: Mapped[int | None] = mapped_column(ForeignKey("tasks.key", ondelete="SET NULL"), index=True)
+    task_id: Mapped[int] = mapped_column(BigInteger)
+    audit_id: Mapped[int | None] = mapped_column(ForeignKey("audits.id"))
+    at: Mapped[float]
+    answer: Mapped[dict[str, Any]]
+    is_undone: Mapped[bool] = mapped_column(default=False)
+    is_applied: Mapped[bool] = mapped_column(default=False)  # whether reconcile has seen its present state
+
+
+class Audit(Base):
+    """A draw stays on record whatever becomes of it."""
+
+    __tablename__ = "audits"
+    __table_args__ = (UniqueConstraint("project_id", "number"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    number: Mapped[int]
+    drawn_at: Mapped[float]
+    seed: Mapped[int] = mapped_column(BigInteger)
+    population: Mapped[int]
+    label_config: Mapped[str]
+    digest: Mapped[str]  # SHA-256 of `frozen`, uncompressed
+    closed_at: Mapped[float | None]
+    is_certified: Mapped[bool] = mapped_column(default=False)
+    frozen: Mapped[bytes] = mapped_column(deferred=True)  # every label at the draw, as compressed CSV
+
+    items: Mapped[list["AuditItem"]] = relationship(order_by="AuditItem.position")
+
+    @property
+    def form(self) -> Form:
+        return _parse_form(self.label_config)
+
+
+class AuditItem(Base):
+    """It keeps its own copy of the task, so that deleting a difficult task can't take it out of the sample."""
+
+    __tablename__ = "audit_items"
+
+    audit_id: Mapped[int] = mapped_column(ForeignKey("audits.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)  # from 1
+    task_key: Mapped[int | None] = mapped_column(ForeignKey("tasks.key", ondelete="SET NULL"), index=True)
+    task_id: Mapped[int] = mapped_column(BigInteger)
+    label: Mapped[dict[str, Any]]
+    confidence: Mapped[float]
+    answer: Mapped[dict[str, Any] | None]
+    data: Mapped[dict[str, Any]]

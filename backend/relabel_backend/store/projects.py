@@ -11,10 +11,14 @@ from relabel_backend.store.models import Fit, Mode, PolicyChange, Project
 MAX_PROJECT_ID = 2**31 - 1
 
 
+class Missing(RelabelError):
+    """What was asked for doesn't exist."""
+
+
 def find_project(session: Session, project_id: int) -> Project:
     project = session.get(Project, project_id) if 0 < project_id <= MAX_PROJECT_ID else None
     if project is None:
-        raise RelabelError(
+        raise Missing(
             f"Relabel doesn't know project {project_id}. Run `relabel connect {project_id}`, or set RELABEL_DATA_DIR "
             "as it is for `relabel serve`."
         )

@@ -1,56 +1,71 @@
-"""Stored annotations in the shapes that the engine takes."""
+"""Stored annotations and rulings in the shapes that the engine takes. Tasks are named by their keys."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import pandas as pd
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, false, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from relabel.formats.annotations import Role
-from relabel.votes import Ints, Votes
-from relabel_backend.store.models import Annotation, Project, Task
+from relabel.formats.form import Answer, Data
+from relabel.questions import Ballot
+from relabel_backend.store.models import Annotation, Annotator, Project, Ruling, Task
 
 
 @dataclass(frozen=True)
-class Ballots:
-    """Votes and gold, with tasks named by their keys."""
+class Material:
+    tasks: dict[int, Data]
+    ballots: list[Ballot]  # oldest first
+    gold: dict[int, Answer]
+    evidence: list[Ballot]  # other models' predictions, if the policy uses them
+    ids: dict[int, int]  # each task's id in Label Studio
 
-    votes: pd.DataFrame  # task, worker, label
-    gold: "pd.Series[Any]"
+    @property
+    def arguments(self) -> tuple[dict[int, Data], list[Ballot], dict[int, Answer], list[Ballot]]:
+        return self.tasks, self.ballots, self.gold, self.evidence
 
-    def coded(self, tasks: list[int], annotators: list[int], classes: list[str]) -> tuple[Votes, Ints]:
-        """Codes are positions in these lists. Annotators who aren't listed get the codes after them."""
-        votes = self.votes[self.votes["task"].isin(tasks)]
-        everyone = pd.Index(annotators, dtype="int64").append(pd.Index(votes["worker"], dtype="int64")).unique()
-        class_index = pd.Index(classes, dtype=object)
-        coded = Votes(
-            pd.Index(tasks).get_indexer(pd.Index(votes["task"])),
-            everyone.get_indexer(pd.Index(votes["worker"])),
-            class_index.get_indexer(pd.Index(votes["label"])),
-            len(tasks),
-            len(everyone),
-            len(classes),
+    def by_id(self) -> "Material":
+        """With tasks named by Label Studio's ids instead."""
+        ids = self.ids
+        return Material(
+            {ids[key]: data for key, data in self.tasks.items()},
+            [(ids[key], annotator, answer) for key, annotator, answer in self.ballots],
+            {ids[key]: answer for key, answer in self.gold.items()},
+            [(ids[key], model, answer) for key, model, answer in self.evidence],
+            {task_id: task_id for task_id in ids.values()},
         )
-        return coded, class_index.get_indexer(pd.Index(self.gold.reindex(tasks), dtype=object))
 
 
-def load_ballots(session: Session, project: Project, classes: list[str], tasks: list[int] | None = None) -> Ballots:
-    """Of the given task keys, or of the whole project."""
-    scope = Annotation.project_id == project.id if tasks is None else Annotation.task_key.in_(tasks)
+def load_material(session: Session, project: Project, keys: Sequence[int] | None = None) -> Material:
+    """Of these tasks, in this order, or of the whole project. Excluded annotators' votes are left out."""
+
+    def scope(table: type[Task | Annotation | Ruling], key: InstrumentedAttribute[int | None]) -> ColumnElement[bool]:
+        return (table.project_id == project.id) & key.is_not(None) if keys is None else key.in_(keys)
+
+    policy, excluded = project.policy, excluded_annotators(session, project)
+    tasks = select(Task.key, Task.id, Task.data, Task.predictions).where(scope(Task, Task.key))
+    rows = session.execute(tasks).all()
+    data, ids = {row.key: row.data for row in rows}, {row.key: row.id for row in rows}
+    evidence = [(row.key, *pair) for row in rows if policy.use_predictions for pair in row.predictions.items()]
+
     columns = Annotation.task_key, Annotation.annotator, Annotation.answer, Annotation.role, Annotation.ground_truth
-    query = select(*columns).where(scope, Annotation.task_key.is_not(None), Annotation.answer.is_not(None))
-    rows = session.execute(query.order_by(Annotation.updated_at, Annotation.id)).all()
-    answers = pd.DataFrame(rows, columns=["task", "worker", "label", "role", "ground_truth"])
-    answers = answers[answers["label"].isin(classes)]  # Until a sweep ends, some may be of an earlier config.
-    gold = answers[answers["ground_truth"].astype(bool) & project.policy.ground_truth_is_gold]
-    return Ballots(
-        answers.loc[answers["role"] == Role.VOTE.value, ["task", "worker", "label"]].sort_values(["task", "worker"]),
-        gold.drop_duplicates("task", keep="last").set_index("task")["label"],
-    )
+    answers = select(*columns).where(scope(Annotation, Annotation.task_key), Annotation.answer.is_not(None))
+    ballots: list[Ballot] = []
+    gold: dict[int, Answer] = {}
+    for key, annotator, answer, role, flagged in session.execute(
+        answers.order_by(Annotation.updated_at, Annotation.id)
+    ):
+        if key and key in data and answer and annotator not in excluded:
+            if role == Role.VOTE:
+                ballots.append((key, annotator, answer))
+            if flagged and policy.ground_truth_is_gold:
+                gold[key] = answer
+    rulings = select(Ruling.task_key, Ruling.answer).where(scope(Ruling, Ruling.task_key), Ruling.is_undone == false())
+    gold |= {key: answer for key, answer in session.execute(rulings.order_by(Ruling.id)) if key and key in data}
+    order = sorted(data) if keys is None else [key for key in keys if key in data]
+    return Material({key: data[key] for key in order}, ballots, gold, evidence, ids)
 
 
-def load_features(session: Session, project: Project) -> pd.DataFrame:
-    """What annotators see of every task, indexed by key. It has no columns if they see only media."""
-    rows = session.execute(select(Task.key, Task.shown).where(Task.project_id == project.id).order_by(Task.key)).all()
-    return pd.DataFrame([shown for _, shown in rows], index=pd.Index([key for key, _ in rows], dtype="int64"))
+def excluded_annotators(session: Session, project: Project) -> frozenset[int]:
+    query = select(Annotator.id).where(Annotator.project_id == project.id, Annotator.excluded_at.is_not(None))
+    return frozenset(session.scalars(query))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,7 +11,17 @@ from pydantic import TypeAdapter, ValidationError
 from relabel.errors import RelabelError
 from relabel_backend.settings import Settings
 from relabel_backend.studio.client import Client, NotFound, Refused, StudioError
-from relabel_backend.studio.records import Backend, Prediction, StudioProject, TaskPage, User, Webhook
+from relabel_backend.studio.records import (
+    Backend,
+    Prediction,
+    ProjectEntry,
+    ProjectPage,
+    StudioProject,
+    Tab,
+    TaskPage,
+    User,
+    Webhook,
+)
 
 T = TypeVar("T")
 
@@ -46,6 +57,15 @@ class Studio:
 
     def users(self) -> list[User]:
         return self._read(list[User], "/api/users/")
+
+    def projects(self) -> list[ProjectEntry]:
+        entries: list[ProjectEntry] = []
+        for number in count(1):
+            page = self._read(ProjectPage, "/api/projects/", include="id,title", page=number, page_size=100)
+            entries += page.results
+            if not page.next:
+                break
+        return entries
 
     def project(self, project: int) -> StudioProject:
         return self._read_of(project, StudioProject, f"/api/projects/{project}/")
@@ -100,6 +120,19 @@ class Studio:
     def delete_scores(self, project: int) -> None:
         body = {"model_version": MODEL_VERSION}
         self.client.write("DELETE", f"/api/projects/{project}/model-versions/", body, BULK_SECONDS)
+
+    def tabs(self, project: int) -> list[Tab]:
+        return self._read(list[Tab], "/api/dm/views/", project=project)
+
+    def add_tab(self, project: int, title: str, low: float, high: float) -> None:
+        """A tab of the task table with the tasks whose score is in this range, lowest first."""
+        scores = _filter("predictions_score", "in", "Number", {"min": low, "max": high})
+        filters = {"conjunction": "and", "items": [scores]}
+        data = {"title": title, "ordering": ["tasks:predictions_score"], "filters": filters}
+        self.client.write("POST", "/api/dm/views/", {"project": project, "data": data})
+
+    def delete_tab(self, tab: Tab) -> None:
+        self.client.write("DELETE", f"/api/dm/views/{tab.id}/")
 
     def backends(self, project: int) -> list[Backend]:
         """Label Studio calls each backend's /health and /setup before it answers, so `state` is current."""

@@ -66,12 +66,19 @@ class Client:
         with self._one_writer:
             return self._call(method, path, json=body, seconds=seconds)
 
+    def stream(self, path: str) -> requests.Response:
+        """A reply of any status, whose body is not read yet."""
+        return self._signed("GET", path, stream=True)
+
     def _call(self, method: str, path: str, **options: Any) -> Any:
+        return self._body(self._signed(method, path, **options), f"{method} {path}")
+
+    def _signed(self, method: str, path: str, **options: Any) -> requests.Response:
         response = self._send(method, path, self._authorization(), **options)
         if response.status_code == 401 and self._is_personal:
             self._access = None  # It lasts five minutes.
             response = self._send(method, path, self._authorization(), **options)
-        return self._body(response, f"{method} {path}")
+        return response
 
     def _authorization(self) -> str:
         if not self._is_personal:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from relabel.errors import RelabelError
-from relabel.policy import Policy
+from relabel.policy import BadValues, Policy
 from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.records import StudioProject
 
@@ -30,18 +29,22 @@ def current(project: StudioProject) -> Values:
     return {name: getattr(project, name) for name in MEANINGS} | {"model_version": project.model_version or ""}
 
 
+def prelabels(project: StudioProject, our_title: str | None) -> str | None:
+    """The other model whose predictions annotators see. Adding our backend puts its title in that place."""
+    theirs = project.show_collab_predictions and project.model_version not in (MODEL_VERSION, our_title)
+    return (project.model_version or None) if theirs else None
+
+
 def original(project: StudioProject, our_title: str | None, policy: Policy) -> Values:
     """The settings to restore later. Fails if they show pre-labels and the manager hasn't said what to do about it."""
-    values = current(project)
-    if values["model_version"] in (MODEL_VERSION, our_title):  # Adding a backend puts its title there.
-        values["model_version"] = ""
-    if values["show_collab_predictions"] and values["model_version"] and policy.prelabels is None:
-        raise RelabelError(
-            f"Project {project.id} shows annotators the pre-labels of {values['model_version']!r}. Choose: "
+    if policy.prelabels is None and (model := prelabels(project, our_title)):
+        problem = (
+            f"Project {project.id} shows annotators the pre-labels of {model!r}. Choose: "
             "`--prelabels hide` has them label blind, which is best. `--prelabels keep` leaves the pre-labels, but "
             "then open tasks are served by id, not by doubt, and annotators' agreement is partly that model's."
         )
-    return values
+        raise BadValues({"prelabels": problem})
+    return current(project) | ({"model_version": ""} if project.model_version in (MODEL_VERSION, our_title) else {})
 
 
 def wanted(project: StudioProject, policy: Policy, before: Values) -> Values:

@@ -28,6 +28,22 @@ class Prediction(BaseModel):
     task: int
     score: float | None = None
     model_version: str | None = None
+    result: Any = None
+
+
+class ProjectEntry(BaseModel):
+    id: int
+    title: str | None = None
+
+
+class ProjectPage(BaseModel):
+    results: list[ProjectEntry]
+    next: str | None = None
+
+
+class Tab(BaseModel):
+    id: int
+    data: dict[str, Any] | None = None
 
 
 class StudioTask(BaseModel):

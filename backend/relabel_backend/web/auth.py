@@ -1,28 +1,88 @@
 """Who may call what. It runs before routing, so a route is closed unless it is opened here."""
 
+import secrets
+import threading
+import time
+from collections import deque
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
-from flask import Response, jsonify, request
+from flask import abort, jsonify, redirect, request, session, url_for
+from werkzeug import Response
 
 from relabel_backend.credentials import USER, WEBHOOK_HEADER, Credentials, matches
+
+OPEN_ENDPOINTS = ("protocol.health", "pages.sign_in", "static")
+PROGRAM_BLUEPRINTS = ("protocol", "api")
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+MAX_FAILURES = 10
+FAILURE_SECONDS = 60
 
 
 def guard(credentials: Credentials) -> Callable[[], Response | None]:
     webhook_secret = credentials.webhook_secret
 
     def check() -> Response | None:
-        if request.path == "/health":
-            return None
-        if request.path == "/webhook" and matches(request.headers.get(WEBHOOK_HEADER), webhook_secret):
-            return None
         login = request.authorization
-        if login and login.type == "basic" and matches(login.password, credentials.secret):
-            return None
-        response = jsonify(
-            error=f"Use Basic authentication, with the user {USER} and Relabel's secret as the password."
+        allowed = (
+            request.endpoint in OPEN_ENDPOINTS
+            or session.get("signed_in")
+            or (login and login.type == "basic" and matches(login.password, credentials.secret))
+            or (request.path == "/webhook" and matches(request.headers.get(WEBHOOK_HEADER), webhook_secret))
         )
-        response.status_code = 401
-        response.headers["WWW-Authenticate"] = 'Basic realm="Relabel"'
-        return response
+        if not allowed:
+            return _turn_away()
+        if request.method not in SAFE_METHODS and request.endpoint:
+            _refuse_other_sites()
+        return None
 
     return check
+
+
+def is_page() -> bool:
+    return request.blueprint is not None and request.blueprint not in PROGRAM_BLUEPRINTS
+
+
+def form_token() -> str:
+    return str(session.setdefault("token", secrets.token_urlsafe(24)))
+
+
+def _turn_away() -> Response:
+    if is_page():
+        back = request.full_path.rstrip("?") if request.method == "GET" else None
+        return redirect(url_for("pages.sign_in", next=back))
+    response = jsonify(error=f"Use Basic authentication, with the user {USER} and Relabel's secret as the password.")
+    response.status_code = 401
+    response.headers["WWW-Authenticate"] = 'Basic realm="Relabel"'
+    return response
+
+
+def _refuse_other_sites() -> None:
+    """A browser adds our cookie, or a password that it remembers, to what another site makes it send.
+
+    That includes Label Studio on another port of this host, whose pages show what users import.
+    """
+    if is_page():
+        if not matches(request.form.get("token"), form_token()):
+            abort(403, "This form has expired or came from another site. Load the page again, and repeat the change.")
+        return
+    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    if site not in (None, "same-origin") or (site is None and origin and urlsplit(origin).netloc != request.host):
+        abort(403, "Requests from other sites are refused.")
+
+
+class Attempts:
+    """Wrong passwords from all addresses together. Whoever is signed in stays so."""
+
+    def __init__(self) -> None:
+        self._failures: deque[float] = deque(maxlen=MAX_FAILURES)
+        self._guard = threading.Lock()
+
+    def check(self, password: str, credentials: Credentials) -> bool:
+        with self._guard:
+            if len(self._failures) == MAX_FAILURES and time.monotonic() - self._failures[0] < FAILURE_SECONDS:
+                abort(429, "Too many wrong secrets. Wait a minute, and try again.")
+            if not (right := matches(password.strip(), credentials.secret)):
+                self._failures.append(time.monotonic())
+            return right

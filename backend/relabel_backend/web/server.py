@@ -36,6 +36,7 @@ def serve(services: Services, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     scheduler.start()
     log.info("Listening on http://%s:%d for Label Studio at %s.", host, port, studio.client.url)
+    log.info("The dashboard is at the same address. %s", services.credentials.whereabouts)
     threading.Thread(target=_greet, args=(services,), daemon=True).start()
     try:
         server.run()

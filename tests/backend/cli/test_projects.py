@@ -108,6 +108,7 @@ def test_export_is_current_in_each_format_and_method(lab, crew, tmp_path):
     lab.cli("export", project.id, "-o", tmp_path / "labels.json")
     first, second = json.loads((tmp_path / "labels.json").read_text("utf-8"))
     assert (first["task"], first["label"], second["label"]) == (voted, "猫", None)
+    project.refit()
     assert first["confidence"] == pytest.approx(project.stored(voted).confidence, abs=1e-5)
 
 
@@ -128,7 +129,7 @@ def test_the_classifier_is_exported_and_sees_no_hidden_field(lab, crew, tmp_path
     assert lab.cli("export", project.id, "--classifier", tmp_path / "model.pkl").exit_code == 0
     model = pickle.loads((tmp_path / "model.pkl").read_bytes())
     assert list(model.predict(pd.DataFrame({"text": ["she meows", "he barks"]}))) == ["cat", "dog"]
-    assert list(project.stored(min(project.remote())).shown) == ["text"]
+    assert list(project.stored(min(project.remote())).data) == ["text"]
 
 
 def test_unanimous_votes_have_no_chance_corrected_agreement(lab, crew):

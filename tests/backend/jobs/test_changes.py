@@ -23,7 +23,7 @@ def test_an_edit_changes_the_vote_and_costs_nothing(lab, crew):
     crew[0].call("PATCH", f"/api/annotations/{annotation}/", {"result": answer("dog")})
     project.reconcile()
 
-    assert project.stored(project.tasks[0]).label == "dog"
+    assert project.stored(project.tasks[0]).label_text == "dog"
     assert (project.status.votes, project.status.spent) == (1, 1)
 
 
@@ -62,7 +62,7 @@ def test_skips_are_free_and_are_not_votes(lab, crew):
     a.skip(skipped)
     project.connect()
 
-    assert (project.stored(voted).label, project.stored(voted).n_votes, project.status.spent) == ("cat", 1, 1)
+    assert (project.stored(voted).label_text, project.stored(voted).n_votes, project.status.spent) == ("cat", 1, 1)
     assert project.stored(skipped).reason == Reason.FIRST_LABEL
 
     b.skip(skipped)
@@ -80,7 +80,7 @@ def test_an_empty_annotation_is_reported_and_the_task_still_gets_a_label(lab, cr
     assert project.status.left_out == {"empty": 1}
     assert any("no answer to the question" in notice for notice in project.status.notices)
     assert project.work_off(crew[1:2]) == project.tasks
-    assert project.stored(project.tasks[0]).label == "cat"
+    assert project.stored(project.tasks[0]).label_text == "cat"
 
 
 def test_two_answers_from_one_account_are_one_vote(lab, crew):
@@ -88,7 +88,7 @@ def test_two_answers_from_one_account_are_one_vote(lab, crew):
     (task,) = project.add_tasks(1, annotations=[{"result": answer("cat")}, {"result": answer("dog")}])
     project.connect(budget=3)
 
-    assert (project.stored(task).label, project.stored(task).n_votes) == ("dog", 1)
+    assert (project.stored(task).label_text, project.stored(task).n_votes) == ("dog", 1)
     assert any("completed_by" in notice for notice in project.status.notices)
     assert project.work_off(crew) == [task]
     assert project.remote()[task].is_labeled
@@ -100,10 +100,10 @@ def test_ground_truth_is_gold_only_when_the_policy_says_so(lab, crew):
     for annotator in crew[:3]:
         annotator.submit(task, "cat")
     project.connect()
-    assert project.stored(task).label == "cat"
+    assert project.stored(task).label_text == "cat"
 
     project.set_policy(ground_truth_is_gold=True)
-    assert (project.stored(task).label, project.stored(task).reason) == ("dog", Reason.EXPERT)
+    assert (project.stored(task).label_text, project.stored(task).reason) == ("dog", Reason.EXPERT)
     assert f"{task},dog,1.0,4,gold" in lab.cli("export", project.id).stdout
 
 
@@ -149,7 +149,7 @@ def test_a_reused_task_id_starts_afresh(lab, crew):
     assert reused == project.tasks[1]
     project.reconcile()
 
-    assert (project.stored(reused).label, project.status.tasks, project.status.spent) == (None, 2, 1)
+    assert (project.stored(reused).label_text, project.status.tasks, project.status.spent) == (None, 2, 1)
     assert len(project.remote()[reused].predictions) == 1
 
 
@@ -212,7 +212,7 @@ def test_a_new_class_is_followed(lab, crew):
 
     for step in (project.reconcile, project.refit):
         step()
-        assert [project.stored(task).label for task in project.tasks] == ["cat", "bird"]
+        assert [project.stored(task).label_text for task in project.tasks] == ["cat", "bird"]
 
 
 def test_an_unsupported_config_stops_repeats_until_it_is_mended(lab, crew):
@@ -220,12 +220,12 @@ def test_an_unsupported_config_stops_repeats_until_it_is_mended(lab, crew):
     crew[0].submit(project.tasks[0], "cat")
     project.connect()
     config = project.settings()["label_config"]
-    project.change(label_config=config.replace("<Choices ", '<Choices choice="multiple" '))
+    project.change(label_config=config.replace("<Choices ", '<Choices perRegion="true" '))
 
-    with pytest.raises(RelabelError, match="single-choice"):
+    with pytest.raises(RelabelError, match="<Choices>"):
         project.reconcile()
     assert project.queue() == []
-    assert "single-choice" in project.status.fault
+    assert "<Choices>" in project.status.fault
 
     project.change(label_config=config)
     project.reconcile()

@@ -31,7 +31,7 @@ def test_the_last_label_goes_to_the_disagreement(lab, crew):
 
     assert project.queue() == [disputed]
     assert project.decisions(disputed) == [(Action.ASK, Reason.DOUBTFUL)]
-    assert project.status.agreement["raw"] == 3 / 5
+    assert project.status.agreement["label"]["raw"] == 3 / 5
     assert project.work_off(crew) == [disputed]
     assert (project.status.spent, project.status.stop) == (6, Reason.OUT_OF_BUDGET)
 

@@ -46,9 +46,9 @@ def test_a_failed_refit_says_why_and_the_last_fit_stays(lab, crew, monkeypatch):
     stored = lab.project(1).connect()
     finished = stored.status.fit.finished_at
     crew[0].submit(stored.tasks[0], "cat")
-    monkeypatch.setattr(refit.live, "refit", lambda *_: [][0])
+    monkeypatch.setattr(refit.questions, "refit", lambda *_, **__: [][0])
     stored.refit()
 
     assert (stored.status.fit.state, stored.status.fit.finished_at) == ("failed", finished)
     assert "IndexError" in lab.cli("status", stored.id).stdout
-    assert stored.stored(stored.tasks[0]).label == "cat"
+    assert stored.stored(stored.tasks[0]).label_text == "cat"

@@ -125,7 +125,9 @@ def test_a_killed_service_comes_back_with_the_same_labels_and_scores(lab, crew):
 
     def state():
         remote = project.remote()
-        return [(t.label, t.confidence, t.rank, remote[t.id].predictions) for t in map(project.stored, project.tasks)]
+        return [
+            (t.label_text, t.confidence, t.rank, remote[t.id].predictions) for t in map(project.stored, project.tasks)
+        ]
 
     before, fit, children = state(), project.status.fit, children_of(service.pid)
     service.kill()
@@ -229,7 +231,7 @@ def test_serve_starts_while_label_studio_is_down_and_stops_cleanly(tmp_path):
 
 def test_setup_tells_label_studio_what_config_is_needed(lab):
     lab.serve()
-    project = lab.project(0, config=labeling_config("ab").replace("<Choices ", '<Choices choice="multiple" '))
+    project = lab.project(0, config=labeling_config("ab").replace("<Choices ", '<Choices perRegion="true" '))
 
-    with pytest.raises(RelabelError, match="single-choice"):
+    with pytest.raises(RelabelError, match="Choices , Taxonomy"):
         registration.register(lab.studio, project.id, lab.url, lab.services.credentials)

@@ -4,37 +4,16 @@ import pytest
 
 from relabel_backend.credentials import WEBHOOK_HEADER
 from relabel_backend.demo.people import labeling_config
-from relabel_backend.jobs.scheduler import Scheduler
+from relabel_backend.manager.status import project_status
 from relabel_backend.services import Services
-from relabel_backend.settings import Settings
-from relabel_backend.status import project_status
-from relabel_backend.web.app import MAX_BODY_BYTES, create_app
+from relabel_backend.web.app import MAX_BODY_BYTES
 
 SETUP = {"project": "7.1798915962", "schema": labeling_config(["pos", "neg"]), "access_token": "a-users-token"}
 
 
 @pytest.fixture
-def services(tmp_path):
-    return Services(Settings.of({"RELABEL_DATA_DIR": str(tmp_path)}))
-
-
-@pytest.fixture
-def web(services):
-    return create_app(services, Scheduler(services, runner=None)).test_client()
-
-
-@pytest.fixture
 def post(web, services):
     return lambda path, **body: web.post(path, auth=("relabel", services.credentials.secret), **body)
-
-
-def test_only_health_answers_without_credentials(web):
-    paths = {rule.rule for rule in web.application.url_map.iter_rules()} - {"/health"} | {"/unknown"}
-
-    assert web.get("/health").json == {"status": "UP"}
-    for path in paths:
-        for auth in (None, ("relabel", "wrong"), ("relabel", ""), ("relabel", "né")):
-            assert {web.open(path, method=method, auth=auth).status_code for method in ("GET", "POST")} == {401}
 
 
 def test_the_webhook_secret_opens_only_the_webhook(web, services):
@@ -62,7 +41,7 @@ def test_setup_with_an_unsupported_config_says_what_is_needed(post, web, schema)
     reply = post("/setup", json=SETUP | {"schema": schema})
 
     assert reply.status_code == 400
-    assert "single-choice <Choices> control" in reply.json["error"]
+    assert "<Choices>" in reply.json["error"]
     assert web.get("/health").status_code == 200
 
 

@@ -7,18 +7,18 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from relabel import target
-from relabel.formats.annotations import NOBODY, WHY_LEFT_OUT, Role
+from relabel.formats.annotations import WHY_LEFT_OUT, Role
 from relabel.policy import OPTIONAL, Reason
 from relabel.window import Lane
 from relabel_backend.jobs.refit import refit_is_due
+from relabel_backend.manager.annotators import Member, members
+from relabel_backend.manager.outlook import Outlook, outlook
 from relabel_backend.services import Services
-from relabel_backend.store.models import Annotation, Annotator, Mode, Project, Task
+from relabel_backend.store.models import Annotation, Mode, Project, Task
 from relabel_backend.store.projects import find_project
-from relabel_backend.store.team import load_team
+from relabel_backend.wording import count
 
 SILENT_SECONDS = 60  # Several of the service's polls.
-MIN_REPEATS_TO_JUDGE_A_TARGET = 20
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,14 @@ class Status:
     open: int  # repeats that annotators can take now
     stop: str | None  # why no more are asked for
     estimated_accuracy: float | None
-    agreement: dict[str, Any] | None
+    is_corrected: bool  # whether an audit has corrected that estimate
+    outlook: Outlook
+    agreement: dict[str, dict[str, Any]]  # by question
     states: dict[str, int]
     reasons: dict[str, int]
     left_out: dict[str, int]  # annotations that aren't votes, by kind
-    annotators: list[dict[str, Any]]
+    annotators: list[Member]
+    models: list[dict[str, Any]]  # other models whose predictions are evidence
     fit: FitStatus
     synced_at: float | None
     fault: str | None
@@ -63,6 +66,8 @@ def project_status(services: Services, project_id: int) -> Status:
         tally, budget = project.tally, project.policy.budget
         states, reasons, n_open = _count_tasks(session, project)
         left_out = _count_left_out(session, project)
+        summary, team = project.fit.summary, members(session, project)
+        future = outlook(session, project, project.policy, now)
         return Status(
             project=project.id,
             title=project.title,
@@ -77,20 +82,29 @@ def project_status(services: Services, project_id: int) -> Status:
             first_labels_missing=tally.first_labels_missing,
             open=n_open,
             stop=project.stop,
-            estimated_accuracy=tally.estimated_accuracy,
-            agreement=project.fit.summary.get("agreement"),
+            estimated_accuracy=tally.corrected(project.correction).estimated_accuracy,
+            is_corrected=project.correction is not None,
+            outlook=future,
+            agreement={name: report["agreement"] for name, report in summary.get("questions", {}).items()},
             states=states,
             reasons=reasons,
             left_out=left_out,
-            annotators=_annotators(session, project),
+            annotators=team,
+            models=summary.get("models", []),
             fit=_fit_status(project, now),
             synced_at=project.reconciled_at,
             fault=project.fault,
             notices=_set_up_notices(project, now)
             + _budget_notices(project, reasons)
-            + _team_notices(services, session, project, reasons)
+            + _team_notices(project, reasons, team, future)
             + left_out_notices(left_out),
         )
+
+
+def task_counts(services: Services, project_id: int) -> dict[str, dict[str, int]]:
+    with services.store.session() as session:
+        states, reasons, _ = _count_tasks(session, find_project(session, project_id))
+    return {"states": states, "reasons": reasons}
 
 
 def shown_reason(project: Project, reason: str | None, in_window: bool) -> str:
@@ -114,27 +128,18 @@ def _count_tasks(session: Session, project: Project) -> tuple[dict[str, int], di
     reasons: Counter[str] = Counter()
     n_open = 0
     query = select(*groups, func.count()).where(Task.project_id == project.id).group_by(*groups)
-    for state, reason, in_window, lane, count in session.execute(query):
-        states[state] += count
-        reasons[shown_reason(project, reason, in_window)] += count
-        n_open += count if in_window and lane != Lane.FIRST_LABEL else 0
+    for state, reason, in_window, lane, n in session.execute(query):
+        states[state] += n
+        reasons[shown_reason(project, reason, in_window)] += n
+        n_open += n if in_window and lane != Lane.FIRST_LABEL else 0
     return dict(states.most_common()), dict(reasons.most_common()), n_open
 
 
 def _count_left_out(session: Session, project: Project) -> dict[str, int]:
-    others = Annotation.project_id == project.id, Annotation.task_key.is_not(None), Annotation.role != Role.VOTE
+    roles = [role for role in Role if role != Role.VOTE]
+    others = Annotation.project_id == project.id, Annotation.task_key.is_not(None), Annotation.role.in_(roles)
     query = select(Annotation.role, func.count()).where(*others).group_by(Annotation.role)
     return dict(session.execute(query).all())
-
-
-def _annotators(session: Session, project: Project) -> list[dict[str, Any]]:
-    """As of the last refit."""
-    known = session.scalars(select(Annotator).where(Annotator.project_id == project.id))
-    names = {annotator.id: annotator.name for annotator in known} | {NOBODY: "no account"}
-    return [
-        {"id": row["id"], "name": names.get(row["id"]) or f"user {row['id']}"} | row
-        for row in project.fit.summary.get("annotators", [])
-    ]
 
 
 def _fit_status(project: Project, now: float) -> FitStatus:
@@ -156,15 +161,15 @@ def _set_up_notices(project: Project, now: float) -> list[str]:
         return []
     notices = []
     if project.mode == Mode.OBSERVING:
-        notices.append(
-            f"Relabel only observes. It asks for repeats once you run `relabel policy {project.id} --resume`."
-        )
+        notices.append(f"Relabel only observes. Save a policy, or run `relabel policy {project.id} --resume`.")
     if project.fault is None and now - (project.reconciled_at or now) > SILENT_SECONDS:
         notices.append("These figures are old, and no task is being reopened. Start `relabel serve`.")
     if project.is_synced and not project.has_webhook:
         notices.append(f"The webhook is missing, so Relabel reacts seconds late. Run `relabel connect {project.id}`.")
     if project.fit.error:
         notices.append(f"The last refit failed, and will be tried again. {project.fit.error}")
+    if project.is_synced and not project.fault and project.form.notice:
+        notices.append(project.form.notice)
     if project.tally.votes == 0:
         notices.append("There is nothing to learn from yet: no task has a vote.")
     return notices
@@ -172,32 +177,31 @@ def _set_up_notices(project: Project, now: float) -> list[str]:
 
 def _budget_notices(project: Project, reasons: dict[str, int]) -> list[str]:
     budget, missing = project.policy.budget, project.tally.first_labels_missing
-    raise_it = f"Raise it with `relabel policy {project.id} --budget N`."
+    raise_it = f"Raise it in the policy, or with `relabel policy {project.id} --budget N`."
     if budget is None:
         return []
     if missing and (over := project.spent + missing - budget) > 0:
         return [f"First labels are never withheld, and will pass the budget by {over:,}. {raise_it}"]
     if project.stop == Reason.OUT_OF_BUDGET and (missing or reasons.get(Reason.OUT_OF_BUDGET)):
-        waiting = reasons.get(Reason.OUT_OF_BUDGET, 0)
-        return [f"The budget has nothing left for repeats. Tasks that could use one: {waiting:,}. {raise_it}"]
+        waiting = count(reasons.get(Reason.OUT_OF_BUDGET, 0), "task")
+        return [f"The budget has nothing left for repeats, and {waiting} could use one. {raise_it}"]
     return []
 
 
-def _team_notices(services: Services, session: Session, project: Project, reasons: dict[str, int]) -> list[str]:
-    policy, tally = project.policy, project.tally
-    team = load_team(session, project, services.clock())
-    notices = []
+def _team_notices(project: Project, reasons: dict[str, int], team: list[Member], future: Outlook) -> list[str]:
+    notices = [
+        f"{m.name} seems to be {m.flag['kind']}. {m.flag['sentence']}" for m in team if m.flag and not m.excluded_at
+    ]
+    notices += [
+        f"{m.name} is excluded, and has spent {count(m.spent_since_excluded, 'label')} since. "
+        "Only Label Studio can stop them."
+        for m in team
+        if m.spent_since_excluded
+    ]
     if exhausted := reasons.get(Reason.SEEN_BY_ALL):
-        notices.append(f"Doubtful tasks that everyone has seen: {exhausted:,}. Only another annotator can settle them.")
-    accuracy, enough = tally.estimated_accuracy, tally.votes - tally.labeled >= MIN_REPEATS_TO_JUDGE_A_TARGET
-    if policy.target and policy.budget and accuracy and enough and project.stop != Reason.TARGET_REACHED:
-        scorer = services.fits.latest(session, project, project.fit.classes).scorer
-        left = max(policy.budget - project.spent - tally.first_labels_missing, 0) / tally.tasks
-        more_votes = max(round(min(policy.max_labels, len(team.members)) - tally.votes / tally.labeled), 0)
-        reachable = target.reachable_accuracy(scorer, accuracy, left, more_votes)
-        if reachable < policy.target:
-            notices.append(
-                f"The target of {policy.target:.1%} looks out of reach: this team and budget lead to about "
-                f"{reachable:.1%}. Add annotators, raise the budget, or lower the target."
-            )
+        notices.append(
+            f"Everyone has seen {count(exhausted, 'doubtful task')}. That takes another annotator, or an expert."
+        )
+    if future.falls_short and project.stop != Reason.TARGET_REACHED:
+        notices.append(f"{future.headline} {future.detail}")
     return notices

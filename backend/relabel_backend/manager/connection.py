@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import parse_question
-from relabel.policy import Policy
+from relabel.formats.config import parse_form
+from relabel.policy import BadValues, Policy
 from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.jobs.refit import refit
 from relabel_backend.services import Services
@@ -25,13 +25,33 @@ class SettingChange:
     after: Any
 
 
+@dataclass(frozen=True)
+class Plan:
+    project: int
+    title: str
+    tasks: int
+    questions: list[str]
+    left_out: str | None
+    prelabels: str | None  # the model whose pre-labels annotators see
+    changes: list[SettingChange]  # if those are hidden
+
+
+def plan(services: Services, project_id: int) -> Plan:
+    """What `connect` would do."""
+    remote = services.studio.project(project_id)
+    form, before = parse_form(remote.label_config or ""), project_settings.current(remote)
+    changes = _differences(before, project_settings.ALWAYS | project_settings.BLIND)
+    prelabels = project_settings.prelabels(remote, registration.TITLE)
+    return Plan(project_id, remote.title or "", remote.task_number, list(form.by_name), form.notice, prelabels, changes)
+
+
 def connect(
     services: Services, project_id: int, url: str, changes: dict[str, Any], source: str, say: Say = lambda _: None
 ) -> list[SettingChange]:
     """Everything that can be refused is checked before anything in Label Studio is changed. Safe to repeat."""
     studio, store = services.studio, services.store
     remote = studio.project(project_id)
-    parse_question(remote.label_config or "")
+    parse_form(remote.label_config or "")
     with store.session() as session:
         known = session.get(Project, project_id)
     policy = (known.policy if known else Policy()).changed(changes)
@@ -58,7 +78,7 @@ def connect(
         registration.unregister(studio, project_id, old_url or "")
 
     say("Learning from its annotations")
-    refit(store, project_id, services.clock)
+    refit(store, project_id, services.clock, embed=False)  # Embeddings can take long, and are left to the next refit.
     with store.session() as session:
         project = find_project(session, project_id)
         project.backend_url = url
@@ -66,7 +86,10 @@ def connect(
         set_policy(session, project, changes, source, services.clock())
     say("Scoring its tasks")
     reconcile_fully(services, project_id)
-    before, after = project_settings.current(remote), project_settings.current(studio.project(project_id))
+    return _differences(project_settings.current(remote), project_settings.current(studio.project(project_id)))
+
+
+def _differences(before: project_settings.Values, after: project_settings.Values) -> list[SettingChange]:
     return [
         SettingChange(meaning, before[name], after[name])
         for name, meaning in project_settings.MEANINGS.items()
@@ -105,8 +128,9 @@ def _set_mode(services: Services, project_id: int, mode: Mode) -> None:
 def _check_budget(project: Project, policy: Policy) -> None:
     missing = project.tally.tasks - project.tally.labeled if policy.goal == "labels" else 0
     if policy.budget is not None and policy.budget <= project.spent + missing:
-        raise RelabelError(
+        problem = (
             f"A budget of {policy.budget:,} leaves nothing for repeats: {project.spent:,} labels are spent and "
             f"{missing:,} tasks still need a first one. The budget counts all of those, so give more than "
-            f"{project.spent + missing:,}, or leave --budget out."
+            f"{project.spent + missing:,}, or leave the budget out."
         )
+        raise BadValues({"budget": problem})

@@ -7,7 +7,7 @@ import requests
 from sqlalchemy import select
 
 from relabel.errors import RelabelError
-from relabel.formats.labeling_config import parse_question
+from relabel.formats.config import parse_form
 from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, Project
 from relabel_backend.studio import registration
@@ -93,8 +93,8 @@ def _service(url: str) -> str:
 
 
 def _question(services: Services, project: int) -> str:
-    question = parse_question(services.studio.project(project).label_config or "")
-    return f"{question.name!r}, with {len(question.classes)} classes"
+    form = parse_form(services.studio.project(project).label_config or "")
+    return f"{', '.join(map(repr, form.by_name))}. {form.notice or ''}".strip()
 
 
 def _backend(services: Services, project: int, url: str) -> str:

@@ -1,0 +1,86 @@
+"""What a refit finds out about the annotators, as JSON for status and the dashboard."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from relabel import conduct
+from relabel.formats.annotations import Role
+from relabel.formats.form import answer_text
+from relabel.questions import Fitted, Labels
+from relabel_backend.store.models import Annotation, Project
+from relabel_backend.store.votes import Material
+
+PARTS_REVIEWED = 3  # The ones with the most votes. Each further one makes every flag harder to earn.
+CONFUSIONS_SHOWN = 3
+BREAK_SECONDS = 600  # A longer gap between two labels is not time spent on one.
+
+Times = dict[int, list[tuple[float, float | None]]]  # by annotator: when each vote came, and how long it took
+
+
+def load_times(session: Session, project: Project) -> Times:
+    query = select(Annotation.annotator, Annotation.created_at, Annotation.lead_time)
+    times: Times = defaultdict(list)
+    for annotator, at, took in session.execute(
+        query.where(Annotation.project_id == project.id, Annotation.role == Role.VOTE)
+    ):
+        times[annotator].append((at, took))
+    return times
+
+
+def summarize(fitted: Fitted, labels: Labels, material: Material, times: Times) -> dict[str, Any]:
+    reviews, mistakes = _review(fitted, labels, material), _mistakes(labels, material)
+    annotators = [
+        record
+        | asdict(reviews.get(record["id"], conduct.Conduct()))
+        | {"confusions": mistakes[record["id"]], "seconds_per_label": _seconds_per_label(times[record["id"]])}
+        for record in fitted.report["annotators"]
+    ]
+    n_classes = max((each.part.votes.n_classes for each in labels.parts), default=2)
+    whole = {"n_classes": n_classes, "n_tasks": len(labels.tasks), "estimated_accuracy": labels.estimated_accuracy}
+    return fitted.report | whole | {"annotators": annotators}
+
+
+def _review(fitted: Fitted, labels: Labels, material: Material) -> dict[int, conduct.Conduct]:
+    """The trend is that of the largest part, and the flag is the first that any part raises."""
+    turn = {(task, annotator): position for position, (task, annotator, _) in enumerate(material.ballots)}
+    largest = sorted(labels.parts, key=lambda each: -len(each.part.human_votes))[:PARTS_REVIEWED]
+    reviews: dict[int, conduct.Conduct] = {}
+    for each in largest:
+        part, votes = each.part, each.part.votes
+        if each.scorer is None or each.context is None:
+            continue
+        beliefs = conduct.beliefs_without_each_vote(each.scorer, votes, each.context, part.gold)
+        human = np.flatnonzero(part.is_human)
+        pairs = zip(part.task[votes.task[human]].tolist(), votes.annotator[human].tolist(), strict=True)
+        order = human[np.argsort([turn[labels.tasks[task], fitted.voters[voter][1]] for task, voter in pairs])]
+        found = conduct.review(votes.select(order), beliefs[order], conduct.FALSE_ALARMS / len(largest))
+        for (is_human, annotator), review in zip(fitted.voters, found, strict=True):
+            if is_human:
+                first = reviews.get(annotator, review)
+                reviews[annotator] = conduct.Conduct(first.trend, first.flag or review.flag)
+    return reviews
+
+
+def _mistakes(labels: Labels, material: Material) -> dict[int, list[dict[str, Any]]]:
+    """Each annotator's commonest departures from the label."""
+    label_of = dict(zip(labels.tasks, labels.label, strict=True))
+    counts: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for task, annotator, answer in material.ballots:
+        for question, value in (label_of[task] or {}).items():
+            if answer.get(question, value) != value:
+                counts[annotator][answer_text({question: value}), answer_text({question: answer[question]})] += 1
+    commonest = {annotator: pairs.most_common(CONFUSIONS_SHOWN) for annotator, pairs in counts.items()}
+    rows = {a: [{"label": label, "vote": vote, "count": n} for (label, vote), n in top] for a, top in commonest.items()}
+    return defaultdict(list, rows)
+
+
+def _seconds_per_label(times: list[tuple[float, float | None]]) -> float | None:
+    """The median of what Label Studio measured, or else of the gaps between their labels."""
+    seconds = [took for _, took in times if took] or np.diff(sorted(at for at, _ in times)).tolist()
+    seconds = [value for value in seconds if 0.05 < value < BREAK_SECONDS]  # An import has no gaps.
+    return float(np.median(seconds)) if seconds else None

@@ -1,0 +1,35 @@
+import pytest
+
+from relabel_backend.jobs.scheduler import Scheduler
+from relabel_backend.services import Services
+from relabel_backend.settings import Settings
+from relabel_backend.web.app import create_app
+
+
+@pytest.fixture
+def services(tmp_path):
+    return Services(Settings.of({"RELABEL_DATA_DIR": str(tmp_path)}))
+
+
+@pytest.fixture
+def web(services):
+    return create_app(services, Scheduler(services, runner=None)).test_client()
+
+
+@pytest.fixture
+def page(lab, browser):
+    """Signed in to the dashboard. A script error, a blocked resource or a call to another host fails the test."""
+    lab.listen()
+    troubles = []
+    with browser.new_context(base_url=lab.url, viewport={"width": 1280, "height": 900}) as context:
+        page = context.new_page()
+        page.on("pageerror", troubles.append)
+        page.on("dialog", lambda dialog: troubles.append(dialog.message) or dialog.dismiss())
+        page.on("console", lambda message: "Content Security" in message.text and troubles.append(message.text))
+        page.on("request", lambda call: call.url.startswith((lab.url, "data:")) or troubles.append(call.url))
+        page.goto("/sign-in")
+        page.get_by_label("Secret").fill(lab.services.credentials.secret)
+        page.keyboard.press("Enter")
+        page.wait_for_url(lab.url + "/")
+        yield page
+    assert troubles == []
