@@ -1,16 +1,22 @@
 """For each kind of question: Relabel against fixed overlap with majority vote, with simulated annotators.
 
-python -m benchmarks.questions
+python -m benchmarks.questions [--data DATA]
+
+With DATA, real crowds are also read as ratings and as boxes.
 """
 
+from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 
 import click
 import numpy as np
 import pandas as pd
 
+from benchmarks.datasets import crowd_sets
+from benchmarks.replay_claim import recording_of
 from relabel.formats.config import parse_form
-from relabel.formats.form import Answer, Data, Form, Kind, Question, Value
+from relabel.formats.form import Answer, Data, Form, Kind, Option, Question, Value
 from relabel.questions import aggregate_form
 from relabel.questions.replay import Recording, same_share
 
@@ -97,12 +103,38 @@ def measure(form: Form, seed: int) -> dict[str, float]:
     }
 
 
+def on_real_crowds(data: Path) -> pd.DataFrame:
+    """The grades of `web` as a rating, and each two-class set as one box, with OVERLAP votes per task."""
+    rows = {}
+    for dataset in crowd_sets(data):
+        recording, is_box = recording_of(dataset), dataset.votes.n_classes == 2
+        if not (is_box or dataset.name == "web"):
+            continue
+        [plain], ballots = recording.form.questions, recording.cast(recording.evenly(OVERLAP))
+        values: list[Value] = [[], ["1"]] if is_box else list(plain.options)
+        question = (
+            Question("q", Kind.CHOICES, (Option.plain("1"),), True) if is_box else replace(plain, kind=Kind.RATING)
+        )
+        ballots = [(task, annotator, {"q": values[int(str(answer["q"]))]}) for task, annotator, answer in ballots]
+        known, row = np.flatnonzero(dataset.truth >= 0), {}
+        for method in ("majority", "auto"):
+            labels = aggregate_form(Form((question,)), recording.tasks, ballots, method=method)
+            right = np.array([labels.label[task] == {"q": values[dataset.truth[task]]} for task in known])
+            row[method] = right.mean()
+        wrongly_settled = (~right & (labels.state[known] == "settled")).mean()
+        rows[dataset.name] = row | {"estimate": labels.confidence[known].mean(), "settled and wrong": wrongly_settled}
+    return pd.DataFrame(rows).T
+
+
 @click.command()
+@click.option("--data", type=click.Path(exists=True, path_type=Path))
 @click.option("--seeds", default=3, show_default=True)
-def main(seeds: int) -> None:
+def main(data: Path | None, seeds: int) -> None:
     forms = {name: parse_form(f'<View><Text name="t" value="$text"/>{xml}</View>') for name, xml in FORMS.items()}
     rows = {name: pd.DataFrame(measure(form, seed) for seed in range(seeds)).mean() for name, form in forms.items()}
     print(pd.DataFrame(rows).T.round(3).to_string())
+    if data:
+        print(on_real_crowds(data).round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from relabel.questions.replay import Recording, replay_project
 from relabel.simulation.replay import accuracy
 
 
-def recording_of(dataset: Dataset, seed: int) -> Recording:
+def recording_of(dataset: Dataset, seed: int = 0) -> Recording:
     """Votes only, as when no --config is given."""
     votes = dataset.votes
     form = Form((Question("q", Kind.CHOICES, tuple(Option.plain(str(k)) for k in range(votes.n_classes))),))

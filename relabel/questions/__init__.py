@@ -1,7 +1,8 @@
 """The engine for a whole form: several questions, of any kind, on each task.
 
 Every question is cut into single-choice parts, the single-choice engine weighs each part, and the parts' verdicts
-are joined again. A form with one single-choice question has one part, and gets what `relabel.aggregate` gives.
+are joined again. Ratings and boxes have a model of their own on top (scales.py, boxes.py).
+A form with one single-choice question has one part, and gets what `relabel.aggregate` gives.
 
     form = parse_form(config)
     tasks = {1: {"text": "Purrs"}, 2: {"text": "Barks"}}

@@ -2,34 +2,23 @@
 
 import pandas as pd
 
-from relabel.questions.parts import Part
+from relabel.questions.parts import Asks, Part
 from relabel.questions.poll import Poll
 
-# Up to this many classifiers each read the task data for themselves. More of them share one short summary of it.
-MAX_FULL_FITS = 3
-SUMMARY_COLUMNS = 64
+MAX_CLASSIFIERS = 16  # Per form. They are nearly all of a refit's time, and a rare box has too few ticks to learn from.
 
 
-def features_of(poll: Poll, parts: list[Part], more: pd.DataFrame | None, seed: int) -> list[pd.DataFrame | None]:
+def features_of(poll: Poll, parts: list[Part], more: pd.DataFrame | None) -> list[pd.DataFrame | None]:
     """For each part, a row of features for each of its rows: what annotators see, and `more`, indexed by task."""
     table = pd.DataFrame([poll.form.shown(data) for data in poll.data], index=range(len(poll.tasks)))
     if more is not None:
         table = pd.concat([table, more.reindex(poll.tasks).set_axis(table.index)], axis=1)
-    if not table.empty and sum(not part.is_shared for part in parts) > MAX_FULL_FITS:
-        table = _summary(table, seed)
-    return [None if table.empty or part.is_shared else table.iloc[part.task] for part in parts]
+    able = [] if table.empty else [part for part in parts if not part.is_shared]
+    chosen = sorted(able, key=_claim, reverse=True)[:MAX_CLASSIFIERS]
+    return [table.iloc[part.task] if part in chosen else None for part in parts]
 
 
-def _summary(table: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """The leading singular vectors of the features."""
-    from sklearn.utils.extmath import randomized_svd  # Loads scikit-learn, which takes a second.
-
-    from relabel.features.matrix import to_matrix
-
-    matrix = to_matrix(table)
-    if matrix is None:
-        return table[[]]
-    if matrix.shape[1] <= SUMMARY_COLUMNS:
-        return table
-    vectors, sizes, _ = randomized_svd(matrix, SUMMARY_COLUMNS, n_iter=2, random_state=seed)
-    return pd.DataFrame(vectors * sizes)
+def _claim(part: Part) -> tuple[bool, int]:
+    """Whole questions go before boxes, and then those with the most votes outside their commonest class."""
+    per_class = part.votes.counts.sum(axis=0)
+    return part.asks == Asks.WHICH, int(per_class.sum() - per_class.max())

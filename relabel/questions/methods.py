@@ -1,7 +1,6 @@
 """A whole project's labels by any aggregation method, in one go."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,13 +10,14 @@ from relabel.aggregation.problem import Problem
 from relabel.errors import RelabelError
 from relabel.formats.form import Answer, Data, Form
 from relabel.questions.features import features_of
+from relabel.questions.fitted import fit_poll
 from relabel.questions.labels import Labels, combine
 from relabel.questions.outcome import Weighed
 from relabel.questions.parts import Plan, cut
-from relabel.questions.poll import Ballot, Key, code, in_order
+from relabel.questions.poll import Ballot, Key, code, in_key_order
 from relabel.states import judge
 
-COUNTING = ("majority", "soft")  # These promise plain counts of people's votes: no models, and no near misses.
+COUNTING = ("majority", "soft")  # These promise plain counts of people's votes, so models have no say.
 
 
 def aggregate_form(
@@ -30,16 +30,14 @@ def aggregate_form(
     seed: int = 0,
     features: pd.DataFrame | None = None,
 ) -> Labels:
-    """The inputs are those of `refit`. Tasks come back sorted, and their priorities are 0."""
+    """The inputs are those of `refit`. Tasks come back sorted. Only `auto` gives them priorities."""
     check_method(method)
     counting = method in COUNTING
-    poll = code(
-        form, {key: tasks[key] for key in sorted(tasks, key=in_order)}, ballots, gold, () if counting else evidence
-    )
-    plans = [Plan.of(replies) for replies in poll.replies]
-    plans = [replace(plan, ordered=False) for plan in plans] if counting else plans
-    parts = [part for replies, plan in zip(poll.replies, plans, strict=True) for part in cut(replies, plan)]
-    tables = [None] * len(parts) if counting else features_of(poll, parts, features, seed)
+    poll = code(form, in_key_order(tasks), ballots, gold, () if counting else evidence)
+    if method == "auto":
+        return fit_poll(poll, "auto", seed, features)[1]
+    parts = [part for replies in poll.replies for part in cut(replies, Plan.of(replies))]
+    tables = [None] * len(parts) if counting else features_of(poll, parts, features)
     weighed = []
     for part, table in zip(parts, tables, strict=True):
         counts = part.human_votes.counts

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from relabel import states
 from relabel.formats.form import Value
-from relabel.questions.parts import NO, YES, Asks, Part
+from relabel.questions.parts import NO, UNNAMED, YES, Asks, Part
 from relabel.questions.poll import Replies
-from relabel.states import Verdicts, judge
-from relabel.votes import NO_LABEL, Floats, Ints, Strings, Votes
+from relabel.states import Verdicts
+from relabel.votes import NO_LABEL, Floats, Ints, Strings
 
 if TYPE_CHECKING:
     from relabel.live import Scorer
@@ -83,11 +83,10 @@ def join(replies: Replies, weighed: list[Weighed]) -> Outcome:
     for each in weighed:
         np.add.at(priority, each.part.task, each.priority)
         part = each.part
-        np.multiply.at(draft.right, part.reply, each.verdicts.proba[part.votes.task, part.votes.label])
+        right = each.verdicts.proba[part.votes.task, part.votes.label] ** part.repeats[part.votes.task]
+        np.multiply.at(draft.right, part.reply, right)
         if part.asks == Asks.WHICH:
             draft.choose_one(part.task, part.options, each.verdicts)
-    if thresholds := [each for each in weighed if each.part.asks == Asks.ABOVE]:
-        _join_thresholds(draft, thresholds)
     if replies.question.multiple:
         _join_boxes(draft, [each for each in weighed if each.part.asks == Asks.WHETHER])
 
@@ -95,17 +94,6 @@ def join(replies: Replies, weighed: list[Weighed]) -> Outcome:
     proba = sparse.csr_array((chance, (task, column)), shape=(len(priority), len(draft.column)))
     options = list(draft.column)
     return Outcome(draft.label, draft.confidence, draft.state, replies.n_votes, priority, options, proba, draft.right)
-
-
-def _join_thresholds(draft: _Draft, thresholds: list[Weighed]) -> None:
-    """Pr(k) = Pr(above k - 1) - Pr(above k). The parts are fitted apart, so their chances are first put in order."""
-    replies, levels = draft.replies, draft.replies.question.options
-    above = np.sort(np.column_stack([each.verdicts.proba[:, YES] for each in thresholds]), axis=1)
-    proba = np.diff(above, prepend=0.0, append=1.0, axis=1)[:, ::-1]
-    votes = Votes(replies.task, replies.voter, replies.position, len(proba), replies.n_voters, len(levels))
-    verdicts = judge(proba, votes.select(replies.is_human).counts, replies.gold_position)
-    draft.choose_one(np.arange(len(proba)), [levels] * len(proba), verdicts)
-    draft.right = verdicts.proba[replies.task, replies.position]
 
 
 def _join_boxes(draft: _Draft, boxes: list[Weighed]) -> None:
@@ -118,12 +106,13 @@ def _join_boxes(draft: _Draft, boxes: list[Weighed]) -> None:
     is_tied, is_doubted = np.zeros(n_tasks, dtype=bool), np.zeros(n_tasks, dtype=bool)
     for each in boxes:
         part, verdicts = each.part, each.verdicts
-        draft.add_chances(part.task, part.options, verdicts.proba[:, YES:])
-        np.multiply.at(draft.confidence, part.task, verdicts.confidence)
+        named = [row for row, (option,) in enumerate(part.options) if option != UNNAMED]
+        draft.add_chances(part.task[named], [part.options[row] for row in named], verdicts.proba[named, YES:])
+        np.multiply.at(draft.confidence, part.task, verdicts.confidence**part.repeats)
         is_tied[part.task[verdicts.state == states.TIED]] = True
         is_doubted[part.task[verdicts.state != states.SETTLED]] = True
         for row in np.flatnonzero(verdicts.label == YES).tolist():
-            ticked[part.task[row]].append(part.options[row][0])
+            ticked[part.task[row]] += {part.options[row][0]} - {UNNAMED}
         for row in np.flatnonzero((verdicts.label == NO) & (part.human_votes.counts[:, YES] > 0)).tolist():
             candidate = float(verdicts.proba[row, YES]), part.options[row][0]
             likeliest[part.task[row]] = max(likeliest.get(part.task[row], candidate), candidate)

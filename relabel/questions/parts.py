@@ -3,17 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
-from relabel.formats.form import Kind, Question
+from relabel.formats.form import Question
 from relabel.questions.poll import Replies
-from relabel.votes import NO_LABEL, Bools, Ints, Votes
+from relabel.votes import NO_LABEL, Bools, Floats, Ints, Votes
 
 NO, YES = 0, 1
+UNNAMED = ""  # All options of a long list that nobody chose on a task. They are alike, so one row serves them.
 MAX_OWN_PARTS = 30  # Of one question. Each costs a fit, so rarer options and menus share one.
 MIN_TASKS_PER_MENU = 50  # With fewer, annotators' skill is better learned together with other menus of that size.
 # Many a taxonomy allows several choices and always gets one. Then a vote for an option is a vote against the rest.
@@ -24,7 +25,6 @@ MIN_EXCLUSIVE_VOTES = 20
 class Asks(StrEnum):
     WHICH = "which"  # Which one of the task's options is right?
     WHETHER = "whether"  # Does this option apply?
-    ABOVE = "above"  # Is the rating above this level?
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,13 @@ class Plan:
     """How one question is cut. A refit decides it from all votes, so that any few tasks are later cut alike."""
 
     exclusive: bool  # Whether to expect one option per vote
-    ordered: bool
     own_options: tuple[str, ...] = ()
     own_menus: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def before_votes(cls, question: Question) -> "Plan":
         own = question.options if question.multiple and len(question.options) <= MAX_OWN_PARTS else ()
-        return cls(not question.multiple, question.kind == Kind.RATING, own, (question.options,))
+        return cls(not question.multiple, own, (question.options,))
 
     @classmethod
     def of(cls, replies: Replies) -> "Plan":
@@ -50,7 +49,7 @@ class Plan:
         common = Counter(replies.menu.tolist()).most_common(MAX_OWN_PARTS)
         menus = [replies.menus[menu] for menu, n_tasks in common if n_tasks >= MIN_TASKS_PER_MENU]
         own_options = () if exclusive else first.own_options or _most_chosen(replies)
-        return cls(exclusive, first.ordered, own_options, tuple(dict.fromkeys([*first.own_menus, *menus])))
+        return cls(exclusive, own_options, tuple(dict.fromkeys([*first.own_menus, *menus])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +66,29 @@ class Part:
     reply: Ints  # (V,) where each vote stands in the question's replies
     is_human: Bools  # (V,)
     gold: Ints  # (R,)
+    repeats: Ints  # (R,) for how many options a row stands: 1, unless its option is UNNAMED
+
+    @cached_property
+    def is_checked(self) -> Bools:
+        """(R,) the rows on which a vote can be held against another, or against gold."""
+        return np.asarray(self.votes.per_task + (self.gold != NO_LABEL) > 1)
 
     @cached_property
     def human_votes(self) -> Votes:
         return self.votes if self.is_human.all() else self.votes.select(self.is_human)
 
 
+@dataclass(frozen=True, eq=False)
+class Opinion:
+    """What the single-choice engine makes of a part, which a model of the question's kind may then revise."""
+
+    part: Part
+    prior: Floats  # (R, K) from the task data alone
+    proba: Floats  # (R, K) with the votes
+
+
 def cut(replies: Replies, plan: Plan) -> list[Part]:
     """The question has the last word on its kind, since it may have changed after the plan was made."""
-    if plan.ordered and replies.question.kind == Kind.RATING:
-        return list(_above(replies)) if len(replies.menu) else []
     exclusive = np.full(len(replies.menu), plan.exclusive or not replies.question.multiple)
     exclusive[replies.task[replies.position == NO_LABEL]] = False
     exclusive[(replies.gold != NO_LABEL) & (replies.gold_position == NO_LABEL)] = False
@@ -99,16 +111,6 @@ def _which(replies: Replies, plan: Plan, included: Bools) -> Iterator[Part]:
         yield _part(replies, Asks.WHICH, name, tasks, options, votes, reply, replies.gold_position[tasks])
 
 
-def _above(replies: Replies) -> Iterator[Part]:
-    """Frank and Hall's (2001) thresholds. Votes of 4 and 5 agree on all of them but one, so near misses count."""
-    tasks, reply = np.arange(len(replies.menu)), np.arange(len(replies.task))
-    for level, option in enumerate(replies.question.options[:-1]):
-        label = (replies.position > level).astype(np.int64)
-        votes = Votes(replies.task, replies.voter, label, len(tasks), replies.n_voters, 2)
-        gold = np.where(replies.gold == NO_LABEL, NO_LABEL, replies.gold_position > level)
-        yield _part(replies, Asks.ABOVE, option, tasks, [(option,)] * len(tasks), votes, reply, gold)
-
-
 def _whether(replies: Replies, plan: Plan, included: Bools) -> Iterator[Part]:
     """A yes-or-no part for each common option, and one for all others."""
     tasks = np.flatnonzero(included)
@@ -122,13 +124,18 @@ def _whether(replies: Replies, plan: Plan, included: Bools) -> Iterator[Part]:
         golden = np.flatnonzero(replies.gold != NO_LABEL)
         for task, value in zip([*replies.task, *golden], [*replies.value, *replies.gold[golden]], strict=True):
             named.setdefault(task, set()).update(replies.values[value])
-    pairs = []
+    rows = []
     for task in tasks.tolist():
         options = others[replies.menu[task]]
-        if len(options) > MAX_OWN_PARTS:  # Of a long list, an option that nobody named is not worth a row.
-            options = sorted(named.get(task, set()).difference(plan.own_options))
-        pairs += [(task, option) for option in options]
-    yield _yes_or_no(replies, 0, np.array([task for task, _ in pairs], dtype=np.int64), [o for _, o in pairs])
+        listed = (
+            sorted(named.get(task, set()).difference(plan.own_options)) if len(options) > MAX_OWN_PARTS else options
+        )
+        rows += [(task, option, 1) for option in listed]
+        if len(listed) < len(options):
+            rows.append((task, UNNAMED, len(options) - len(listed)))
+    if rows:
+        task_of_row, option_of_row, repeats = zip(*rows, strict=True)
+        yield replace(_yes_or_no(replies, 0, np.array(task_of_row), list(option_of_row)), repeats=np.array(repeats))
 
 
 def _yes_or_no(replies: Replies, name: str | int, tasks: Ints, options: list[str]) -> Part:
@@ -165,8 +172,8 @@ def _part(
 ) -> Part:
     """A part is named by its option or its menu, and a shared one by a number."""
     question, is_shared = replies.question.name, isinstance(name, int)
-    key = json.dumps([question, asks, name])
-    return Part(key, question, asks, is_shared, tasks, options, votes, reply, replies.is_human[reply], gold)
+    key, once = json.dumps([question, asks, name]), np.ones(len(tasks), dtype=np.int64)
+    return Part(key, question, asks, is_shared, tasks, options, votes, reply, replies.is_human[reply], gold, once)
 
 
 def _most_chosen(replies: Replies) -> tuple[str, ...]:

@@ -88,6 +88,11 @@ def in_order(key: Key) -> tuple[bool, Key]:
     return isinstance(key, str), key
 
 
+def in_key_order(tasks: Mapping[Key, Data]) -> dict[Key, Data]:
+    """So that the order in which tasks were read can't change a fit."""
+    return {key: tasks[key] for key in sorted(tasks, key=in_order)}
+
+
 def _replies(
     question: Question,
     data: list[Data],

@@ -12,7 +12,6 @@ from relabel.questions.labels import Labels
 from relabel.questions.outcome import Outcome
 from relabel.questions.parts import Asks, Part
 from relabel.questions.poll import Poll, Replies
-from relabel.votes import Votes
 
 MAX_CONFUSIONS = 400  # Pairs of label and vote per question: the whole table of 20 classes
 
@@ -23,7 +22,7 @@ def report(poll: Poll, labels: Labels) -> dict[str, Any]:
     questions = {}
     for replies, (name, outcome) in zip(poll.replies, labels.questions.items(), strict=True):
         parts = [each.part for each in labels.parts if each.part.question == name]
-        questions[name] = {"agreement": vars(_agreement(replies, parts)), "confusions": _confusions(replies, outcome)}
+        questions[name] = {"agreement": vars(_agreement(parts)), "confusions": _confusions(replies, outcome)}
     return {
         "n_votes": len(poll.votes),
         "annotators": [record for (is_human, _), record in zip(poll.voters, records, strict=True) if is_human],
@@ -46,7 +45,11 @@ def _records(poll: Poll, labels: Labels) -> list[dict[str, Any]]:
     voter, task, right = voter[judged], task[judged], right[judged]
     n_answers = np.bincount(voter, minlength=n_voters)
     n_labels = np.bincount(np.unique(task * n_voters + voter) % max(n_voters, 1), minlength=n_voters)
-    record = Annotators(n_labels, np.bincount(voter, right, n_voters) / np.maximum(n_answers, 1))
+    accuracy = np.bincount(voter, right, n_voters) / np.maximum(n_answers, 1)
+    record = Annotators(n_labels, accuracy)
+    match labels.parts:
+        case [only] if only.part.asks == Asks.WHICH and only.part.is_human.all():
+            record = Annotators.against(only.part.votes, only.verdicts.proba)  # Exactly as `relabel.aggregate` has it
     columns = {name: getattr(record, name).tolist() for name in ("accuracy", "lower", "upper")}
     return [
         {"id": key, "n_labels": n} | {name: column[code] if n else None for name, column in columns.items()}
@@ -54,11 +57,8 @@ def _records(poll: Poll, labels: Labels) -> list[dict[str, Any]]:
     ]
 
 
-def _agreement(replies: Replies, parts: list[Part]) -> Agreement:
+def _agreement(parts: list[Part]) -> Agreement:
     """On the option where one is chosen, and on each box where several may be."""
-    if any(part.asks == Asks.ABOVE for part in parts):
-        shape = len(replies.menu), replies.n_voters, len(replies.question.options)
-        return agreement(Votes(replies.task, replies.voter, replies.position, *shape).select(replies.is_human).counts)
     alike = [part for part in parts if part.asks == Asks.WHICH] or parts
     width = max((part.votes.n_classes for part in alike), default=1)
     counts = [np.pad(part.human_votes.counts, [(0, 0), (0, width - part.votes.n_classes)]) for part in alike]

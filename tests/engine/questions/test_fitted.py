@@ -7,6 +7,10 @@ import pytest
 import relabel
 from relabel.aggregation import METHODS
 from relabel.questions import NOT_ASKED, Fitted, aggregate_form, refit
+from relabel.questions.features import MAX_CLASSIFIERS, features_of
+from relabel.questions.parts import Plan, cut
+from relabel.questions.poll import code
+from relabel.questions.replay import same_share
 from relabel.simulation.annotators import Team
 from tests.engine.formats.samples import BEST, BREED, COLOURS, PET, STARS, form_of
 
@@ -115,8 +119,26 @@ def test_a_blank_question_keeps_a_task_open_unless_it_is_optional_and_two_passed
     assert on_one_task(required, *[{"pet": "cat"}] * 20).state[0] == "unsettled"
 
 
-def test_near_misses_on_a_scale_outvote_a_plurality_at_its_far_end():
-    assert on_one_task(form_of(STARS), *({"stars": stars} for stars in "11345")).label != [{"stars": "1"}]
+def test_near_misses_on_a_scale_break_a_tie():
+    assert on_one_task(form_of(STARS), *({"stars": stars} for stars in "11445")).label == [{"stars": "4"}]
+
+
+def test_a_lone_rating_makes_its_neighbours_likelier_than_the_far_end():
+    chances = on_one_task(form_of(STARS), {"stars": "4"}).questions["stars"].probabilities(0)
+    assert chances["4"] > chances["3"] > chances["2"] > chances["1"]
+
+
+def test_a_team_that_overlooks_boxes_is_believed_when_it_ticks_one():
+    rng, options = np.random.default_rng(0), np.array(["black", "red", "white"])
+    truth = rng.random((300, 3)) < 0.3
+    seen = truth & (rng.random((5, 300, 3)) < 0.6)
+    ballots = [(n, who, {"colours": options[seen[who, n]].tolist()}) for who in range(5) for n in range(300)]
+    wanted = [{"colours": options[row].tolist()} for row in truth]
+    auto, majority = (
+        same_share(aggregate_form(form_of(COLOURS), blank(300), ballots, method=method).label, wanted)
+        for method in ("auto", "majority")
+    )
+    assert auto > majority + 0.1
 
 
 def test_each_of_several_choices_is_decided_by_itself():
@@ -150,6 +172,16 @@ def test_a_task_gets_chances_only_for_its_own_options():
     assert labels.label == [None, {"best": "reply 1"}, {"best": "z"}]
     chances = labels.questions["best"].probabilities(2)
     assert (sorted(chances), sum(chances.values())) == (["x", "y", "z"], pytest.approx(1))
+
+
+def test_a_form_with_many_boxes_trains_classifiers_for_its_questions_and_its_commonest_boxes():
+    options = "".join(f'<Choice value="o{n:02}"/>' for n in range(30))
+    form = form_of(f'<Choices name="q" toName="t" choice="multiple">{options}</Choices>', PET)
+    ballots = [(n, "a", {"pet": "cat", "q": [f"o{k:02}" for k in range(n % 31)] * (n < 31)}) for n in range(62)]
+    poll = code(form, {n: {"text": n} for n in range(62)}, ballots)
+    parts = [part for replies in poll.replies for part in cut(replies, Plan.of(replies))]
+    has_features = [table is not None for table in features_of(poll, parts, None)]
+    assert has_features == [True] * (MAX_CLASSIFIERS - 1) + [False] * (31 - MAX_CLASSIFIERS) + [True]
 
 
 def test_gold_is_the_whole_label_and_rates_the_annotators():
