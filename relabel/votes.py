@@ -44,7 +44,10 @@ class Votes:
         """(T, K * (A + 1)) a one where the task got that answer from that annotator; the last annotator gave none."""
         width = self.n_annotators + 1
         column = self.label.astype(np.int64) * width + self.annotator
-        return sparse.csr_array((np.ones(len(self)), (self.task, column)), (self.n_tasks, self.n_classes * width))
+        if (self.task[1:] < self.task[:-1]).any():
+            column = column[np.argsort(self.task, kind="stable")]
+        starts = np.append(0, np.cumsum(self.per_task))
+        return sparse.csr_array((np.ones(len(self)), column, starts), (self.n_tasks, self.n_classes * width))
 
     @cached_property
     def answers_by_task(self) -> sparse.csc_array:
@@ -60,6 +63,11 @@ class Votes:
     def per_annotator(self) -> Ints:
         """(A,) votes by each annotator."""
         return np.bincount(self.annotator, minlength=self.n_annotators)
+
+    def on_tasks(self, keep: Bools) -> "Votes":
+        """The votes on some of the tasks, which are numbered anew in their old order."""
+        some = self.select(np.flatnonzero(keep[self.task]))
+        return replace(some, task=(np.cumsum(keep) - 1)[some.task], n_tasks=int(keep.sum()))
 
     def select(self, rows: Ints | Bools) -> "Votes":
         """Some of the votes, with the same codes for tasks, annotators and classes."""

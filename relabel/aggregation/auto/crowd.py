@@ -1,7 +1,7 @@
 """Two models of the team, averaged by how well they predict votes that they weren't fitted on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ MIN_CHECKS = 20  # With fewer checked votes, the detailed model could only echo 
 MAX_CELLS = 4_000_000  # In the detailed model's table. Past this it would be nearly all prior, and slow.
 LEAD_SCALE = 2.0  # The held-out halves overlap in what they were fitted on, so their log likelihood counts half.
 NEGLIGIBLE = 1e-4
+# A small team with very many votes is fitted on a sample of its tasks, and only the last rounds of EM see them all.
+SAMPLE_CHECKS, SAMPLE_CHECKS_PER_ROW, LAST_ROUNDS = 40_000, 100, 3
 
 # Unchecked votes can't tell a rare class from a common mistake. So the fit starts with a small say beside the untrained
 # model, which believes each vote, and earns the rest with checked votes or with a classifier's gain in log likelihood.
@@ -86,21 +88,26 @@ class Crowd:
 
 
 def fit_crowd(problem: Problem, prior: Prior) -> Crowd:
-    votes, em = problem.votes, EM(problem, prior.scores)
-    skill = em.run(Fitted(prior.skill, np.zeros(votes.n_classes)), SKILL_ROUNDS)
-    trust = 1 - (1 - FIRST_TRUST) * math.exp(-(problem.n_checks + prior.gain) / TRUST_EVIDENCE)
-    plain = Crowd(skill, problem.n_checks, trust)
-    if problem.n_checks < MIN_CHECKS or 2 * votes.n_classes**2 * votes.n_annotators > MAX_CELLS:
-        return plain
-    detail = em.run(_detail_start(problem, prior.scores), DETAIL_ROUNDS)
-    share = float(expit((em.held_out_likelihood(detail) - em.held_out_likelihood(skill)) / LEAD_SCALE))
-    return replace(plain, detail=detail, detail_share=share) if share > NEGLIGIBLE else plain
+    votes, n_checks = problem.votes, problem.n_checks
+    whole = EM(votes, problem.gold, prior.scores)
+    enough = max(SAMPLE_CHECKS, SAMPLE_CHECKS_PER_ROW * votes.n_annotators * votes.n_classes)
+    em = whole.sample(enough / n_checks) if n_checks > 2 * enough else whole
+    last_rounds = 0 if em is whole else LAST_ROUNDS
+
+    skill, detail, share = em.run(Fitted(prior.skill, np.zeros(votes.n_classes)), SKILL_ROUNDS), None, 0.0
+    if n_checks >= MIN_CHECKS and 2 * votes.n_classes**2 * votes.n_annotators <= MAX_CELLS:
+        detail = em.run(_detail_start(em), DETAIL_ROUNDS - last_rounds)
+        share = float(expit((em.held_out_likelihood(detail) - em.held_out_likelihood(skill)) / LEAD_SCALE))
+    detail = whole.run(detail, last_rounds) if detail is not None and share > NEGLIGIBLE else None
+    skill = whole.run(skill, last_rounds) if share < 1 - NEGLIGIBLE else skill
+    trust = 1 - (1 - FIRST_TRUST) * math.exp(-(n_checks + prior.gain) / TRUST_EVIDENCE)
+    return Crowd(skill, n_checks, trust, detail, share)
 
 
-def _detail_start(problem: Problem, prior: Floats) -> Fitted[ConfusionModel]:
+def _detail_start(em: EM) -> Fitted[ConfusionModel]:
     """From the votes' own shares. The plain model is no start: it gives a lopsided team's favorite class every task."""
-    votes = problem.votes
-    near_majority = with_gold(normalize(votes.counts**2), problem.gold) * problem.known[:, None]
+    votes, prior = em.votes, em.prior
+    near_majority = with_gold(normalize(votes.counts**2), em.gold) * em.known[:, None]
     accuracy = (float((near_majority * votes.counts).sum()) + usual_accuracy(votes.n_classes)) / (len(votes) + 1)
     shift = np.zeros(votes.n_classes)
     if len(prior) == 1:

@@ -9,9 +9,8 @@ import numpy as np
 from relabel.aggregation.auto.confusion import ConfusionModel
 from relabel.aggregation.auto.prior import CLASS_SHRINK
 from relabel.aggregation.auto.skill import SkillModel
-from relabel.aggregation.problem import Problem
 from relabel.numerics import normalize, softmax, softmax_and_log_total
-from relabel.votes import NO_LABEL, Bools, Floats, Votes
+from relabel.votes import NO_LABEL, Bools, Floats, Ints, Votes
 
 Model = TypeVar("Model", SkillModel, ConfusionModel)
 
@@ -37,39 +36,47 @@ class Fitted(Generic[Model]):
 
 
 class EM:
-    def __init__(self, problem: Problem, prior: Floats) -> None:
-        self.votes, self.prior = problem.votes, prior
-        self.known = problem.known.astype(float)
-        self.gold_tasks = np.flatnonzero(problem.gold != NO_LABEL)
-        self.gold = problem.gold[self.gold_tasks]
+    def __init__(self, votes: Votes, gold: Ints, prior: Floats) -> None:
+        self.votes, self.gold, self.prior = votes, gold, prior
+        self.known = ((votes.per_task > 0) | (gold != NO_LABEL)).astype(float)
+        self.gold_tasks = np.flatnonzero(gold != NO_LABEL)
 
     def run(self, fitted: Fitted[Model], rounds: int) -> Fitted[Model]:
         for _ in range(rounds):
-            proba = softmax(self._after(fitted, self.votes))
+            proba = softmax(self._after(fitted))
             fitted = Fitted(fitted.model.estimate(self.votes, proba), self._shift(fitted, proba))
         return fitted
 
     def held_out_likelihood(self, fitted: Fitted[Model]) -> float:
         """Log likelihood of each half of the tasks' votes, with the annotators estimated on the other half."""
-        proba = softmax(self._after(fitted, self.votes))
-        log_before = softmax_and_log_total(fitted.before(self.prior))[1]
         total = 0.0
-        for (tasks, test), (_, train) in zip(self._halves, self._halves[::-1], strict=True):
-            model = fitted.model.estimate(train, proba)
-            log_after = softmax_and_log_total(self._after(Fitted(model, fitted.shift), test))[1]
-            total += float((log_after - log_before) @ tasks) + model.constant(test)
+        for train, test in (self._halves, self._halves[::-1]):
+            model = fitted.model.estimate(train.votes, softmax(train._after(fitted)))
+            log_before = softmax_and_log_total(fitted.before(test.prior))[1]
+            log_after = softmax_and_log_total(test._after(Fitted(model, fitted.shift)))[1]
+            total += float((log_after - log_before).sum()) + model.constant(test.votes)
         return total
 
-    @cached_property
-    def _halves(self) -> list[tuple[Bools, Votes]]:
-        first = np.arange(self.votes.n_tasks) * GOLDEN_RATIO % 1 < 0.5
-        return [(tasks, self.votes.select(np.flatnonzero(tasks[self.votes.task]))) for tasks in (first, ~first)]
+    def sample(self, share: float) -> "EM":
+        return self._on_tasks(self._lots < share)
 
-    def _after(self, fitted: Fitted[Model], votes: Votes) -> Floats:
-        scores = fitted.after(votes, self.prior)
-        if len(self.gold):
-            state_class = np.arange(scores.shape[1]) % votes.n_classes
-            scores[self.gold_tasks] += np.where(state_class == self.gold[:, None], 0.0, -np.inf)
+    @cached_property
+    def _halves(self) -> tuple["EM", "EM"]:
+        first = self._lots < 0.5
+        return self._on_tasks(first), self._on_tasks(~first)
+
+    @property
+    def _lots(self) -> Floats:
+        return np.arange(self.votes.n_tasks) * GOLDEN_RATIO % 1
+
+    def _on_tasks(self, keep: Bools) -> "EM":
+        return EM(self.votes.on_tasks(keep), self.gold[keep], self.prior[keep] if len(self.prior) > 1 else self.prior)
+
+    def _after(self, fitted: Fitted[Model]) -> Floats:
+        scores = fitted.after(self.votes, self.prior)
+        if len(self.gold_tasks):
+            state_class = np.arange(scores.shape[1]) % self.votes.n_classes
+            scores[self.gold_tasks] += np.where(state_class == self.gold[self.gold_tasks, None], 0.0, -np.inf)
         return scores
 
     def _shift(self, fitted: Fitted[Model], proba: Floats) -> Floats:
