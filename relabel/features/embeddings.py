@@ -18,7 +18,7 @@ import pandas as pd
 
 from relabel.errors import RelabelError
 from relabel.features.vector_cache import VectorCache
-from relabel.formats.form import Data, Form
+from relabel.formats.form import Data, Form, encodable
 from relabel.votes import Floats
 
 DEFAULT_TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -112,7 +112,7 @@ class TextEmbedder(_Embedder):
         self._tokenizer = tokenizer.compile()
 
     def embed(self, texts: Sequence[str], on_progress: Progress | None = None) -> Floats:
-        return self._embed([text.encode(errors="replace").decode() for text in texts], self._compute, on_progress)
+        return self._embed(list(map(encodable, texts)), self._compute, on_progress)
 
     def _compute(self, texts: list[str]) -> dict[str, Floats]:
         encoded = self._tokenizer.encode_batch(texts)

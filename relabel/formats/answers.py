@@ -5,7 +5,7 @@ from typing import Any
 
 from relabel.errors import RelabelError
 from relabel.formats.annotations import Annotation, Role
-from relabel.formats.form import Answer, Data, Form, Kind, Pick, Question, as_list
+from relabel.formats.form import Answer, Data, Form, Kind, Pick, Question, as_list, encodable
 
 VALUE_KEYS = {Kind.CHOICES: "choices", Kind.TAXONOMY: "taxonomy", Kind.RATING: "rating", Kind.PAIRWISE: "selected"}
 NOT_CHOSEN = {Kind.RATING: ("0",), Kind.PAIRWISE: ("none",)}  # What the editor holds once a choice is taken back
@@ -124,7 +124,7 @@ def as_name(value: Any) -> str:
     """JSON and spreadsheets don't tell 4.0 from 4."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value)
+    return "" if value is None else encodable(str(value))
 
 
 def to_result(answer: Answer, form: Form, data: Data) -> list[dict[str, Any]]:

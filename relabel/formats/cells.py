@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from relabel.formats.answers import as_name, choice_in
-from relabel.formats.form import Kind, Pick
+from relabel.formats.form import Kind, Pick, encodable
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # Not 007, which would lose its zeros, nor more than 64 bits
 
@@ -27,6 +27,8 @@ def listing(names: Iterable[Any], most: int = 30) -> str:
 
 def text_of(cell: Any) -> str:
     """Empty for an empty cell, a null and a NaN."""
+    if isinstance(cell, str):
+        return encodable(cell).strip()
     return "" if cell != cell else as_name(cell).strip()
 
 
@@ -47,6 +49,8 @@ def unpacked(cell: Any) -> Any:
 def choice_in_cell(cell: Any) -> tuple[Kind, tuple[Pick, ...]] | None:
     """A cell holds an option, a list of them, or the values of a Label Studio result. None for regions and the like."""
     value = unpacked(cell)
+    if isinstance(value, str):  # Nearly every cell, and worth the short way in a file of millions
+        return Kind.CHOICES, ((text,),) if (text := text_of(value)) else ()
     entries = value if isinstance(value, list) else [value]
     if not any(isinstance(entry, dict) for entry in entries):
         picks = (tuple(map(text_of, entry if isinstance(entry, list) else [entry])) for entry in entries)

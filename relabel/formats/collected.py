@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ class Wanted:
     ground_truth: bool = False  # Whether annotations that are flagged as ground truth are gold
     whole_data: bool = False  # Whether to keep all task data, to write it out again
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return (*(self.form.keys if self.form else ()), *self.features)
 
@@ -53,13 +54,16 @@ class Collected:
     counts: Counter[str] = field(default_factory=Counter)  # skips, predictions
     notices: list[str] = field(default_factory=list)
 
+    def lacks(self, task: str) -> bool:
+        """Whether another row may yet tell something about this task."""
+        return bool(task) and (task not in self.tasks or len(self.tasks[task]) < len(self.wanted.keys))
+
     def add_task(self, task: str, data: Mapping[str, Any]) -> None:
-        keys = self.wanted.keys
-        if task in self.tasks and len(self.tasks[task]) == len(keys):
+        if not self.lacks(task):
             return
         self.fields.update(dict.fromkeys(data))
         self._check_room(len(self.tasks), "tasks")
-        kept = {key: _shortened(data[key]) for key in keys if data.get(key) not in (None, "")}
+        kept = {key: _shortened(data[key]) for key in self.wanted.keys if data.get(key) not in (None, "")}
         self.tasks[task] = kept | dict(self.tasks.get(task, {}))  # A table may describe a task on one row only.
         if self.wanted.whole_data:
             self.whole_data.setdefault(task, data)

@@ -125,7 +125,7 @@ class Form:
         for name in self.text_fields:
             value = field(data, name)
             cells = {f"{name}.{key}": cell for key, cell in value.items()} if isinstance(value, dict) else {name: value}
-            row |= {key: _as_text(cell) if isinstance(cell, dict | list) else cell for key, cell in cells.items()}
+            row |= {encodable(key): cell if _is_number(cell) else _as_text(cell) for key, cell in cells.items()}
         return row
 
     def media(self, data: Data) -> list[tuple[str, str]]:
@@ -166,13 +166,18 @@ def answer_text(answer: Mapping[str, Value] | None) -> str:
     return "; ".join(text if len(texts) == 1 else f"{name}: {text}" for name, text in texts.items())
 
 
+def encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, where a text was cut inside an emoji. UTF-8 and pandas can't."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def options_in(nodes: Any, nested: bool, parent: Option | None = None, depth: int = 0) -> Iterator[Option]:
     """From a list of {"value", "alias", "children"}, which is how a task brings its own options."""
     above = parent if parent and nested else Option.plain()
     for node in nodes if isinstance(nodes, list) and depth < MAX_DEPTH else ():
         if isinstance(node, dict) and node.get("value") not in (None, ""):
-            value = str(node["value"])
-            option = Option((*above.shown, value), (*above.stored, str(node.get("alias") or value)))
+            value = encodable(str(node["value"]))
+            option = Option((*above.shown, value), (*above.stored, encodable(str(node.get("alias") or value))))
             yield option
             yield from options_in(node.get("children"), nested, option, depth + 1)
 
@@ -193,7 +198,12 @@ def steps(name: str) -> list[str]:
     return re.findall(r"\w+", name)
 
 
+def _is_number(value: Any) -> bool:
+    """Or a gap. An integer past 64 bits is an id, and no array holds it."""
+    return value is None or isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 64)
+
+
 def _as_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return " ".join(map(_as_text, value.values() if isinstance(value, dict) else value))
-    return "" if value is None else str(value)
+    return "" if value is None else encodable(str(value))

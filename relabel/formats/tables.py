@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from relabel.formats.json_records import json_records
 from relabel.formats.text import BYTE_ORDER_MARK, MAX_RECORD_CHARACTERS, check_size, open_bytes, open_text, too_long
 
 SEPARATORS = ",;\t|"
+INDEX = "(no name)"  # A first column without a header, as pandas and R write their index
 HEAD_ROWS = 50  # The header is looked for among this many rows.
 HEAD_CHARACTERS = 1 << 18
 BINARY_SHARE = 0.02  # Of NUL characters. Exports of fixed width leave a few in text.
@@ -30,15 +32,15 @@ Record = tuple[int, dict[str, Any]]  # The number of a row or line, and its cell
 
 def read_table(path: Path | str) -> pd.DataFrame:
     """A table in which columns of numbers are numbers, and an empty cell is missing."""
-    return with_numbers(pd.DataFrame([cells for _, cells in records(Path(path))], dtype=object))
+    cells = pd.DataFrame([cells for _, cells in records(Path(path))], dtype=object)
+    return with_numbers(cells.drop(columns=INDEX, errors="ignore"))
 
 
 def with_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     table = cells.copy()
     for name in list(table.columns):
-        numbers = pd.to_numeric(table[name], errors="coerce")
-        if numbers.count() == table[name].count():
-            table[name] = numbers
+        with suppress(ValueError, TypeError, OverflowError):
+            table[name] = pd.to_numeric(table[name])
     return table
 
 
@@ -147,12 +149,14 @@ def _under_header(path: Path, rows: Iterator[Row], is_header: IsHeader, remedy: 
     if at is None:
         raise RelabelError(f"{path} has no header in its first {HEAD_ROWS} rows. Put the names of the columns on top.")
     header = head[at]
+    if not header[0] and any(row[:1] not in ([], [""]) for row in head[at + 1 :]):
+        header = [INDEX, *header[1:]]
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise RelabelError(f"{path} has two columns named {repeated[0]!r}. Rename or remove one.")
     for number, row in enumerate(chain(head[at + 1 :], rows), at + 2):
         if len(row) > len(header):
             raise RelabelError(f"{path}, row {number:,}, has {len(row)} cells and the header {len(header)}. {remedy}")
-        if row and row != header:  # Files that were joined repeat their header.
+        if row and row != head[at]:  # Files that were joined repeat their header.
             row += [""] * (len(header) - len(row))
             yield number, {name: cell or None for name, cell in zip(header, row, strict=True) if name}
 

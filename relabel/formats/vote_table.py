@@ -8,7 +8,7 @@ from relabel.formats.cells import find_column, listing, task_in, text_of, unpack
 from relabel.formats.collected import Collected
 from relabel.formats.studio_rows import answers_in
 from relabel.formats.survey import Column, survey
-from relabel.formats.tables import Record
+from relabel.formats.tables import INDEX, Record
 
 # The names that each column is known by, the preferred one first.
 TASK = ("task", "task_id", "item", "item_id")
@@ -17,7 +17,10 @@ LABEL = ("label", "answer", "choice", "vote")
 NOT_ANNOTATORS = ("gold", "truth", "ground_truth", "true_label", "final", "majority", "consensus", "prediction")
 # A grid of annotators has many gaps, and R, pandas and spreadsheets each fill them with a mark of their own.
 GAPS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "\N{EN DASH}", "\N{EM DASH}"})
-SHAPES = "Give one row per vote with the columns task, worker and label, or a task column and one per annotator."
+SHAPES = (
+    "Give one row per vote with the columns task, worker and label, "
+    "or one row per task with a column per annotator, and name those with --annotators."
+)
 
 Records = Callable[[], Iterator[Record]]
 
@@ -61,7 +64,7 @@ def _collect_votes(records: Records, columns: list[str], found: Collected) -> No
         elif annotator:
             found.counts["blank rows"] += 1
         # A row with only its first cell filled is a note under the table.
-        if task and any(text_of(cell) for name, cell in cells.items() if name != task_column):
+        if found.lacks(task) and any(text_of(cell) for name, cell in cells.items() if name != task_column):
             found.add_task(task, {name: unpacked(cell) for name, cell in cells.items() if name not in not_data})
     if tasks and len(tasks) == len(found.annotations) and task_column == find_column(columns, ["id"]):
         found.notices.append(f"No two rows share an {task_column!r}. If it numbers the rows, add a column named task.")
@@ -73,11 +76,13 @@ def _collect_grid(records: Records, columns: list[str], found: Collected) -> Non
     annotators = [_column(found, columns, [name], "Correct the name in --annotators.") for name in wanted.annotators]
     if not annotators:
         others = {
-            name: column for name, column in survey(records(), named).items() if name not in (named, *wanted.keys)
+            name: column
+            for name, column in survey(records(), named).items()
+            if name not in (named, INDEX, *wanted.keys)
         }
         annotators = _sharing_options(others)
         if len(annotators) < 2:
-            _column(found, columns, WORKER, f"{SHAPES} --annotators names such columns.")
+            _column(found, columns, WORKER, SHAPES)
         found.notices.append(
             f"Took the columns {listing(annotators)} for annotators. If that is wrong, use --annotators."
         )

@@ -120,11 +120,13 @@ def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _json_list(records: Iterable[dict[str, Any]]) -> bytes:
-    return _encoded("[\n" + ",\n".join(json.dumps(record, ensure_ascii=False) for record in records) + "\n]\n")
+    return _encoded(
+        "[\n" + ",\n".join(json.dumps(record, ensure_ascii=False, default=str) for record in records) + "\n]\n"
+    )
 
 
 def _encoded(text: str) -> bytes:
-    """JSON can hold half of a surrogate pair, where a text was cut inside an emoji. UTF-8 can't."""
+    """Half of a surrogate pair in task data leaves as the JSON escape that it came as."""
     return text.encode(errors="backslashreplace")
 
 

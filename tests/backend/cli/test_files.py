@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from relabel.formats.writers import WRITERS
 from relabel_backend.demo.people import import_tasks
 from tests.engine.formats.samples import BEST, BREED, COLOURS, PAIR, PET, STARS, annotation, config, item, task
 from tests.harness import cli
@@ -41,6 +42,19 @@ def test_labels_keep_their_characters_in_any_locale(tmp_path):
     command = [sys.executable, "-m", "relabel_backend", "aggregate", tmp_path / "a.json"]
     printed = subprocess.run(command, env=ascii_only, capture_output=True, check=True).stdout
     assert [row["label"] for row in csv.DictReader(io.StringIO(printed.decode()))] == names
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_half_an_emoji_and_odd_task_data_stop_nothing(tmp_path, kind):
+    half, odd = "cut \ud83d", [None, 10**30, float("nan"), True, {"a": [1]}, "1e999"]
+    export = [
+        task(n, annotation(1, half if n % 2 else "b"), data={"text": f"{half} {n}", "odd": odd[n % 6], "big": 10**400})
+        for n in range(24)
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(export))
+    result = cli("aggregate", tmp_path / "a.json", "--features", "text,odd,big", "--format", kind)
+    assert result.exit_code == 0
+    assert b"cut" in result.stdout_bytes
 
 
 def test_a_tie_is_marked_and_falls_the_same_way_in_any_order(table):

@@ -88,6 +88,11 @@ def test_a_grid_leaves_out_marks_for_gaps_and_columns_that_are_no_annotators(rea
     assert "'N/A', '-' as no vote" in said(project)
 
 
+def test_a_grid_without_a_task_column_goes_by_its_index_or_its_rows(read):
+    assert list(read(",a,b\nt1,x,y\nt2,y,x\n").tasks) == ["t1", "t2"]
+    assert list(read("a,b\nx,y\ny,x\n").tasks) == [2, 3]
+
+
 def test_the_columns_of_a_grid_can_be_named(read):
     assert votes(read("task,a,b,c\n1,x,y,y\n", annotators=("a", "b"))) == [(1, "a", "x"), (1, "b", "y")]
 
