@@ -147,7 +147,7 @@ def _ease(votes: Votes, beliefs: Floats) -> Floats:
 
     def factor(group: Ints, levels: Floats, other: Floats) -> Floats:
         fit = np.column_stack([np.bincount(group, np.log(from_habit + level * other * lead)) for level in levels])
-        return np.asarray((softmax(fit) @ levels)[group])
+        return np.asarray((softmax(fit.astype(float)) @ levels)[group])
 
     ease: Floats = np.ones(len(votes))
     for _ in range(EASE_ROUNDS):

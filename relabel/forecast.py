@@ -1,19 +1,37 @@
 """What more labels will buy: the rest of the project is played out on a sample of its tasks, many times over."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from relabel import target as targets
 from relabel.annotators import Annotators
 from relabel.correction import Correction
 from relabel.errors import RelabelError
-from relabel.numerics import normalize
+from relabel.futures import play, turns
+from relabel.plausible_teams import from_estimates, from_votes
+from relabel.policy import EARLY_REPEATS_PER_TASK
 from relabel.states import SETTLED_AT
-from relabel.votes import Floats, Ints
+from relabel.target import cautious_accuracy
+from relabel.votes import Floats, Ints, Votes
 
 COVERAGE = 0.8  # How often a range is meant to hold the outcome
+N_FUTURES = 39  # They leave 40 gaps, of which a tenth is a whole number.
+SURPRISE = ndtri(np.arange(1, N_FUTURES + 1) / (N_FUTURES + 1))[:, None]  # (F, 1) standard normal; higher is dearer
+OUT_OF_REACH_BELOW = 0.3  # Of the futures reach the target. Those that fail include the overcautious, so not a half.
+
+# The futures know only independent annotators and today's classifier. These widen the range for the rest, and were set
+# by benchmarks/forecast.py. Each is per unit of surprise.
+STAYS_CAUTIOUS = 0.6  # How far the engine keeps today's view of the team, as it does where people share mistakes
+DOUBT_SPREAD = 0.15  # In the logarithm of the doubt that is left, once all evidence is new
+COST_SPREAD = 0.1  # In the logarithm of the repeats that any result takes
+SETTLING_SPREAD = 0.12  # In the logarithm of the evidence that settles a task; upward only
+LEARNING = 1.2  # The power of the labels with which doubt falls, if features explain everything; also its spread
+
+START_CHECKS = 10  # What the engine's starting beliefs are worth, in repeats
+TINY = 1e-9  # Keeps ratios of doubt defined when there is none
 
 
 @dataclass(frozen=True)
@@ -35,53 +53,49 @@ class Accuracy:
 
 
 @dataclass(frozen=True, eq=False)
-class _Future:
-    """One way that the project may go. The arrays follow it from the labels that are due anyway to the last one."""
-
-    labels: Floats
-    confidence: Floats  # the sum of p over all tasks
-    variance: Floats  # the sum of p(1 - p)
-
-
-@dataclass(frozen=True, eq=False)
 class Forecast:
-    n_tasks: int
-    _futures: tuple[_Future, ...]  # at the low end of the range, in the middle and at the high end
+    """The arrays have a row for each way that the project may go, from the labels that are due anyway to the last."""
+
+    _labels: Floats
+    _accuracy: Floats
+    _cautious: Floats  # What a target is compared with
 
     def labels_to_reach(self, target: float) -> Labels:
         """Until a policy with this target stops. `expected` is None if the target is out of reach with this team."""
         if not 0 < target < 1:
             raise RelabelError(f"The target can't be {target!r}. Give a share, such as 0.98 for 98%.")
-        return _labels([self._stop(future, target) for future in self._futures])
+        pairs = zip(self._cautious, self._labels, strict=True)
+        return _labels([np.interp(target, cautious, labels, right=math.inf) for cautious, labels in pairs])
 
     def labels_to_settle(self) -> Labels:
         """Until every task is settled or at its limit. Never None."""
-        return _labels([float(future.labels[-1]) for future in self._futures])
+        return _labels(self._labels[:, -1].tolist())
 
     def accuracy_after(self, labels: float = math.inf) -> Accuracy:
-        """The estimate after this many further labels; by default, the best that this team can reach."""
-        low, expected, high = sorted(float(np.interp(labels, f.labels, f.confidence)) for f in self._futures)
-        return Accuracy(expected / self.n_tasks, low / self.n_tasks, high / self.n_tasks)
+        """The estimate after this many further labels; by default, the best that this team can reach.
+
+        First labels come whatever the budget, so fewer than those count as all of them.
+        """
+        if not labels >= 0:
+            raise RelabelError(f"A forecast can't spend {labels!r} labels. Give a number from 0 up.")
+        return Accuracy(*_range([np.interp(labels, *pair) for pair in zip(self._labels, self._accuracy, strict=True)]))
 
     def describe(self, target: float) -> str:
         """`labels_to_reach` in plain words."""
         need, goal = self.labels_to_reach(target), f"{100 * target:g}%"
         if need.expected is None:
-            best = math.floor(1000 * self.accuracy_after().expected) / 10
+            # On the scale that a target is compared with, or it could be above the target that it falls short of.
+            best = math.floor(1000 * np.median(self._cautious[:, -1])) / 10
             verdict = "is out of reach" if need.low is None else "is probably out of reach"
             return f"{goal} {verdict} with this team, which can get to about {best:g}%."
         if need.expected == 0:
-            return f"The estimate has reached {goal}."
+            return f"No more labels are needed to reach {goal}."
         about = f"About {_rounded(need.expected)} more label{'s' * (need.expected != 1)} to reach {goal}"
+        low = _rounded(need.low or 0)
         if need.high is None:
-            return f"{about}, but it may prove out of reach with this team."
-        low, high = _rounded(need.low or 0), _rounded(need.high)
+            return f"{about}, and hardly fewer than {low}, but it may prove out of reach with this team."
+        high = _rounded(need.high)
         return f"{about}." if low == high else f"{about}, probably between {low} and {high}."
-
-    def _stop(self, future: _Future, target: float) -> float:
-        sums = zip(future.confidence.tolist(), future.variance.tolist(), strict=True)
-        accuracy = np.maximum.accumulate([targets.cautious_accuracy(self.n_tasks, *pair) for pair in sums])
-        return float(np.interp(target, accuracy, future.labels, right=math.inf))
 
 
 def forecast(
@@ -94,54 +108,83 @@ def forecast(
     min_labels: int = 1,
     estimate: float | None = None,
     correction: Correction | None = None,
+    votes: Votes | None = None,
+    prior: Floats | None = None,
 ) -> Forecast:
-    """Forecast a project of `n_tasks` from a random sample of them, unlabeled ones included. 1,000 are enough.
+    """Forecast a project of `n_tasks` from a random sample of S of them, unlabeled ones included. 1,000 are enough.
 
     `proba` is (S, K), or (S,) confidences where tasks have several questions. `n_votes` is (S,). `max_labels` is the
     lesser of the policy's limit and the team's size. `estimate` is the whole project's estimated accuracy before any
     correction: it takes most of the sample's luck out of the forecast.
+
+    Wherever there is one question, also pass the sample's `votes` and its (S, K) `prior`, which is `proba` as scored
+    with no votes. The team's skill is then read from them. Early on, `annotators` alone makes a far rougher forecast.
     """
-    if len(proba) == 0 or len(proba) != len(n_votes) or len(proba) > n_tasks:
+    proba = np.column_stack([np.maximum(proba, 0.5), np.minimum(1 - proba, 0.5)]) if proba.ndim == 1 else proba
+    _check(proba, n_votes, n_tasks, votes, prior)
+    if proba.shape[1] == 1:  # Nothing is in doubt, which is the same as a second class that can't be.
+        proba, votes, prior = np.column_stack([proba, 0 * proba]), None, None
+    rng = np.random.default_rng(0)  # The same project gets the same forecast.
+    if votes is not None and prior is not None and len(votes):
+        annotators = Annotators.against(votes, proba)
+        today = from_estimates(annotators, proba, 0 * SURPRISE)
+        teams = from_votes(votes, prior, N_FUTURES, rng).toward(today, (STAYS_CAUTIOUS * SURPRISE).clip(0, 1))
+    else:
+        teams = from_estimates(annotators, proba, -SURPRISE)
+    order = turns(annotators.n_labels, len(proba), votes, rng)
+    settles_at = 1 - (1 - SETTLED_AT) ** np.exp(SETTLING_SPREAD * SURPRISE[:, 0].clip(0))
+    futures = play(teams, n_votes, proba.max(axis=1) >= SETTLED_AT, settles_at, order, (min_labels, max_labels), rng)
+
+    scale, labeled = n_tasks / len(proba), n_votes > 0 if n_votes.any() else n_votes == 0
+    due, repeats = futures.labels[:, :1], futures.labels - futures.labels[:, :1]
+    checks = np.maximum(n_votes - 1, 0).sum() + START_CHECKS / scale
+    new = 1 - checks / (checks + EARLY_REPEATS_PER_TASK * due + repeats)  # The share of the evidence yet to come
+    # (F, B) from a future's doubt in the sample to the engine's in the project. It starts at what the engine says
+    # today, and the engine comes round to the future's view as new evidence outweighs the old.
+    doubt, future_doubt = (1 - p.max(axis=-1)[..., labeled].mean(axis=-1) + TINY for p in (proba, teams.proba))
+    factor = scale * (doubt / future_doubt[:, None]) ** (1 - new) * np.exp(new * DOUBT_SPREAD * SURPRISE)
+    if estimate is not None:
+        factor *= (1 - estimate + TINY) / doubt
+    if prior is not None and n_votes.any():
+        factor *= (1 + futures.labels / n_votes.sum()) ** (LEARNING * _explained(prior) * (SURPRISE - 1))
+
+    confidence = np.maximum.accumulate((n_tasks - futures.doubt * factor).clip(0, n_tasks), axis=1)
+    if correction:
+        confidence = np.vectorize(correction.apply_to_sum)(confidence, n_tasks)
+    cautious = np.vectorize(cautious_accuracy)(n_tasks, confidence, futures.variance * factor)
+    labels = scale * (due + repeats * np.exp(COST_SPREAD * SURPRISE))
+    return Forecast(labels, confidence / n_tasks, np.maximum.accumulate(cautious, axis=1))
+
+
+def _check(proba: Floats, n_votes: Ints, n_tasks: int, votes: Votes | None, prior: Floats | None) -> None:
+    if not 0 < len(proba) == len(n_votes) <= n_tasks or proba.size == 0 or not np.isfinite(proba).all():
         raise RelabelError(
-            f"A forecast can't start from {len(proba):,} rows of probabilities and {len(n_votes):,} vote counts in a "
-            f"project of {n_tasks:,} tasks. Pass one of each for every sampled task, and sample at least one."
+            f"A forecast can't start from probabilities of shape {proba.shape} and {len(n_votes):,} vote counts in a "
+            f"project of {n_tasks:,} tasks. Sample at least one task, and pass both for each, with no gaps."
         )
-    if proba.ndim == 1:
-        proba = np.column_stack([np.maximum(proba, 0.5), np.minimum(1 - proba, 0.5)])
-    rng = np.random.default_rng(0)
-    known = annotators.n_labels > 0
-    skill = annotators.accuracy[known] if known.any() else np.array([0.75])
-    share = normalize(annotators.n_labels[known]) if known.any() else np.ones(1)
-    k = proba.shape[1]
-    futures = []
-    for shift in (0.03, 0.0, -0.03):
-        p, n = np.tile(proba, (4, 1)), np.tile(n_votes, 4)
-        truth = (p.cumsum(axis=1) < rng.random((len(p), 1))).sum(axis=1).clip(max=k - 1)
-        level, steps, start = np.full(len(p), np.inf), [], p.max(axis=1)
-        while len(rows := np.flatnonzero((n < max_labels) & ((p.max(axis=1) < SETTLED_AT) | (n < min_labels)))):
-            before = p[rows].max(axis=1)
-            due = n[rows] < min_labels
-            level[rows] = np.minimum(level[rows], np.where(due, np.inf, (1 - before) / np.sqrt(n[rows].clip(1))))
-            s = (rng.choice(skill, len(rows), p=share) + shift).clip(1 / k, 0.99)
-            wrong = (truth[rows] + rng.integers(1, max(k, 2), len(rows))) % k
-            p[rows, np.where(rng.random(len(rows)) < s, truth[rows], wrong)] *= s / (1 - s) * max(k - 1, 1)
-            p[rows] = normalize(p[rows])
-            n[rows] += 1
-            after = p[rows].max(axis=1)
-            steps.append([level[rows], after - before, after * (1 - after) - before * (1 - before)])
-        at, gain, spread = np.hstack([np.array([[np.inf], [start.sum()], [(start * (1 - start)).sum()]]), *steps])
-        order, scale = np.argsort(-at, kind="stable"), n_tasks / len(p)
-        points = np.linspace(np.isinf(at).sum() - 1, len(at) - 1, 60).astype(int)
-        confidence = gain[order].cumsum()[points] * scale
-        if correction:
-            confidence = np.array([correction.apply_to_sum(total, n_tasks) for total in confidence])
-        futures.append(_Future(points * scale, confidence, spread[order].cumsum()[points] * scale))
-    return Forecast(n_tasks, tuple(futures))
+    shapes = (None if votes is None else (votes.n_tasks, votes.n_classes), None if prior is None else prior.shape)
+    if shapes not in ((None, None), (proba.shape, proba.shape)):
+        raise RelabelError("`votes` and `prior` must cover the tasks and classes of `proba`. Pass both, or neither.")
 
 
-def _labels(counts: list[float]) -> Labels:
-    low, expected, high = (None if math.isinf(count) else math.ceil(count) for count in sorted(counts))
-    return Labels(expected, low, high)
+def _explained(prior: Floats) -> float:
+    """How much of the doubt about a task's class its features take away, 0 to 1. Gold tasks don't show that."""
+    prior = prior[prior.max(axis=1) < 1]
+    return float(prior.var(axis=0).sum() / (1 - (prior.mean(axis=0) ** 2).sum() + TINY)) if len(prior) else 0.0
+
+
+def _range(outcomes: Sequence[float]) -> tuple[float, float, float]:
+    """The median, and the ends of the range. One more outcome is as likely to fall in any gap between sorted ones."""
+    ordered, outside = sorted(map(float, outcomes)), round((1 - COVERAGE) / 2 * (len(outcomes) + 1))
+    return ordered[len(ordered) // 2], ordered[outside - 1], ordered[-outside]
+
+
+def _labels(counts: Sequence[float]) -> Labels:
+    """The expected count is the median of the futures that get there."""
+    _, low, high = _range(counts)
+    finite = [count for count in counts if count < math.inf]
+    expected = float(np.median(finite)) if len(finite) >= OUT_OF_REACH_BELOW * len(counts) else math.inf
+    return Labels(*(None if math.isinf(count) else math.ceil(round(count, 6)) for count in (expected, low, high)))
 
 
 def _rounded(count: int) -> str:
