@@ -1,7 +1,7 @@
 """What a project may spend, and why each task is asked again or left alone. Everything here is a pure decision."""
 
 import math
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -157,7 +157,7 @@ class Tally:
         return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def __neg__(self) -> "Tally":
-        return Tally(*(-value for value in astuple(self)))
+        return Tally(*(-value for value in vars(self).values()))
 
     def corrected(self, correction: Correction | None) -> "Tally":
         return replace(self, confidence=correction.apply_to_sum(self.confidence, self.labeled)) if correction else self

@@ -7,7 +7,7 @@ no other host is called unless it is listed.
 import base64
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import requests
 
@@ -73,6 +73,9 @@ def _studio_path(settings: Settings, task_id: int, address: str) -> str | None:
         return f"/tasks/{task_id}/resolve/?fileuri={base64.urlsafe_b64encode(address.encode()).decode()}"
     for base in filter(None, (settings.label_studio_url, settings.label_studio_public_url)):
         address = address.removeprefix(base)
+    address = address.removeprefix(urlsplit(settings.label_studio_url or "").path)
+    if address.startswith("upload/"):  # How Label Studio names a file that it keeps in cloud storage of its own
+        address = f"/storage-data/uploaded/?filepath={quote(address)}"
     climbs = ".." in unquote(address.partition("?")[0]).split("/")
     return address if FILE_ROUTES.match(address) and not climbs else None
 

@@ -1,5 +1,7 @@
 """A project's status in words."""
 
+from typing import Any
+
 from relabel_backend.manager.audits import AuditRecord
 from relabel_backend.manager.status import FitStatus, Status
 from relabel_backend.wording import ago, at_least, count, date, percent
@@ -79,11 +81,13 @@ def describe_audit(audit: AuditRecord) -> str:
     return f"{draw}: {audit.state}, with {audit.n_answered:,} answered{so_far}."
 
 
-def _describe_agreement(raw: float | None, alpha: float | None, reason: str | None) -> str:
+def _describe_agreement(raw: float | None, alpha: float | None, reason: str | None, typical: Any) -> str:
     if raw is None:
         return f"Agreement: undefined. {reason}"
-    corrected = f"undefined. {reason}" if alpha is None else f"{alpha:.2f}."
-    return f"Agreement on repeated tasks: {raw:.0%}. Corrected for chance (Krippendorff's alpha): {corrected}"
+    corrected = f"undefined. {reason}" if alpha is None else f"{alpha:z.2f}."
+    measured = f"Agreement on repeated tasks: {raw:.0%}. Corrected for chance (Krippendorff's alpha): {corrected}"
+    estimated = " Estimated for a typical task: {raw:.0%} and {alpha:z.2f}.".format(**typical) if typical else ""
+    return measured + estimated
 
 
 def _describe_fit(fit: FitStatus) -> str:

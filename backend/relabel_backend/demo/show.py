@@ -33,6 +33,7 @@ SOURCE = "demo"
 
 def run_demo(program: str, n_tasks: int, then_exit: bool) -> None:
     console, account, rng = Console(highlight=False), processes.Account(), np.random.default_rng(0)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda *_: sys.exit(1))
     with suppress(KeyboardInterrupt), ExitStack() as stack:

@@ -25,18 +25,24 @@ TOPICS = {
     ),
 }
 PRODUCTS = ["kettle", "desk lamp", "backpack", "toaster", "monitor", "rain jacket", "blender", "tent", "radio", "chair"]
-GREETINGS = ["", "Hello.", "Hi there.", "Good morning.", "Dear support team,"]
-SIDE_REMARK_SHARE = 0.3  # These end with a remark on another topic, which a classifier of words falls for.
+GREETINGS = ["", "Hello.", "Hi there.", "Good morning.", "Hello, support team."]
+OLD_STORY_SHARE = (
+    0.6  # These also tell of an earlier problem, which a person sees through and a count of words doesn't.
+)
 
 
 def tickets(count: int, rng: np.random.Generator) -> tuple[list[str], list[int]]:
     """The texts, and the position of each one's topic in TOPICS."""
     phrases = list(TOPICS.values())
+
+    def problem(topic: int) -> str:
+        return f"{rng.choice(phrases[topic][0])} the {rng.choice(PRODUCTS)}."
+
     truth = rng.integers(len(phrases), size=count).tolist()
     texts = []
     for topic in truth:
-        aside = rng.random() < SIDE_REMARK_SHARE
-        remark = rng.choice(phrases[rng.integers(len(phrases)) if aside else topic][1])
-        problem = f"{rng.choice(phrases[topic][0])} the {rng.choice(PRODUCTS)}."
-        texts.append(f"{rng.choice(GREETINGS)} {problem} {'By the way: ' if aside else ''}{remark}".strip())
+        old_story = f"{problem(int(rng.integers(len(phrases))))} That is solved, but now there is this."
+        ending = f"{problem(topic)} {rng.choice(phrases[topic][1])}"
+        body = f"{old_story} {problem(topic)}" if rng.random() < OLD_STORY_SHARE else ending
+        texts.append(f"{rng.choice(GREETINGS)} {body}".strip())
     return texts, truth

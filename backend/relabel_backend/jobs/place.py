@@ -33,6 +33,8 @@ def place(run: Run, team: Team) -> int:
     chosen = [pool[task_id] for task_id in lanes]
     _reorder(run, chosen)
     _free_abandoned(run, team, first_labels + chosen, incumbents)
+    wanting = run.query(Task.reason.in_([*OPTIONAL, Reason.FIRST_LABEL])).with_only_columns(Task.key).limit(1)
+    run.project.is_finished = run.project.tally.labeled > 0 and run.session.scalar(wanting) is None
     return allowed.room - len(chosen)
 
 
@@ -58,7 +60,8 @@ def head(run: Run, team: Team, reason: Reason) -> list[Task]:
     """Enough of the best tasks with this reason to fill the window, and to cover each member."""
     ranked = run.query(Task.reason == reason)
     if reason != Reason.FIRST_LABEL:
-        ranked = ranked.where(Task.staleness == Staleness.FRESH)
+        # Not "== FRESH": SQLite would then walk the index on staleness, past every task with another reason.
+        ranked = ranked.where(Task.staleness != Staleness.OUTDATED)
     ranked = ranked.order_by(Task.rank.desc() if run.orders or reason != Reason.FIRST_LABEL else Task.id.asc())
     depth = window.MAX_GROWTH * team.window_size
     best = run.tasks(ranked.limit(depth))

@@ -57,7 +57,9 @@ def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time,
             material, times = load_material(session, project), load_times(session, project)
             session.commit()
             features = embeddings(store.settings, project.form, material) if embed else None
-            fitted = questions.refit(project.form, *material.arguments, project.policy.strategy, features=features)
+            # An export must find the same labels, but the paper's forest needs a new sample at each refit.
+            strategy, seed = project.policy.strategy, 0 if project.policy.strategy == "auto" else project.revision
+            fitted = questions.refit(project.form, *material.arguments, strategy, seed, features)
             labels = fitted.score(*material.arguments)
             summary, sample = summarize(fitted, labels, material, times), Sample.of(labels).to_bytes()
             fit.arrays, fit.summary, fit.sample = fitted.to_bytes(), summary, sample

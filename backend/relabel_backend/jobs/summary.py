@@ -1,6 +1,7 @@
 """What a refit finds out about the annotators, as JSON for status and the dashboard."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -12,11 +13,15 @@ from relabel import conduct
 from relabel.formats.annotations import Role
 from relabel.formats.form import answer_text
 from relabel.questions import Fitted, Labels
+from relabel.questions.parts import Part
+from relabel.typical_agreement import typical_agreement
+from relabel.votes import Ints
 from relabel_backend.store.models import Annotation, Project
 from relabel_backend.store.votes import Material
 
 PARTS_REVIEWED = 3  # The ones with the most votes. Each further one makes every flag harder to earn.
 CONFUSIONS_SHOWN = 3
+MIN_SECONDS = 0.05  # Labels that come faster were imported.
 BREAK_SECONDS = 600  # A longer gap between two labels is not time spent on one.
 
 Times = dict[int, list[tuple[float, float | None]]]  # by annotator: when each vote came, and how long it took
@@ -33,31 +38,50 @@ def load_times(session: Session, project: Project) -> Times:
 
 
 def summarize(fitted: Fitted, labels: Labels, material: Material, times: Times) -> dict[str, Any]:
-    reviews, mistakes = _review(fitted, labels, material), _mistakes(labels, material)
+    turn = {(task, annotator): position for position, (task, annotator, _) in enumerate(material.ballots)}
+
+    def in_time_order(part: Part) -> Ints:
+        """The positions of people's votes among the part's."""
+        votes, human = part.votes, np.flatnonzero(part.is_human)
+        pairs = zip(part.task[votes.task[human]].tolist(), votes.annotator[human].tolist(), strict=True)
+        return human[np.argsort([turn[labels.tasks[task], fitted.voters[voter][1]] for task, voter in pairs])]
+
+    reviews, mistakes = _review(fitted, labels, in_time_order), _mistakes(labels, material)
     annotators = [
         record
         | asdict(reviews.get(record["id"], conduct.Conduct()))
         | {"confusions": mistakes[record["id"]], "seconds_per_label": _seconds_per_label(times[record["id"]])}
         for record in fitted.report["annotators"]
     ]
-    n_classes = max((each.part.votes.n_classes for each in labels.parts), default=2)
-    whole = {"n_classes": n_classes, "n_tasks": len(labels.tasks), "estimated_accuracy": labels.estimated_accuracy}
-    return fitted.report | whole | {"annotators": annotators}
+    return fitted.report | {
+        "annotators": annotators,
+        "typical_agreement": _typical_agreement(labels, in_time_order),
+        "n_classes": max((each.part.votes.n_classes for each in labels.parts), default=2),
+        "n_tasks": len(labels.tasks),
+        "estimated_accuracy": labels.estimated_accuracy,
+    }
 
 
-def _review(fitted: Fitted, labels: Labels, material: Material) -> dict[int, conduct.Conduct]:
+def _typical_agreement(labels: Labels, in_time_order: Callable[[Part], Ints]) -> dict[str, Any]:
+    """For each question that is one single choice."""
+    n_parts = Counter(each.part.question for each in labels.parts)
+    found = {
+        each.part.question: typical_agreement(each.part.votes.select(in_time_order(each.part)), each.verdicts.proba)
+        for each in labels.parts
+        if n_parts[each.part.question] == 1
+    }
+    return {question: {"raw": typical.raw, "alpha": typical.alpha} for question, typical in found.items() if typical}
+
+
+def _review(fitted: Fitted, labels: Labels, in_time_order: Callable[[Part], Ints]) -> dict[int, conduct.Conduct]:
     """The trend is that of the largest part, and the flag is the first that any part raises."""
-    turn = {(task, annotator): position for position, (task, annotator, _) in enumerate(material.ballots)}
     largest = sorted(labels.parts, key=lambda each: -len(each.part.human_votes))[:PARTS_REVIEWED]
     reviews: dict[int, conduct.Conduct] = {}
     for each in largest:
-        part, votes = each.part, each.part.votes
         if each.scorer is None or each.context is None:
             continue
-        beliefs = conduct.beliefs_without_each_vote(each.scorer, votes, each.context, part.gold)
-        human = np.flatnonzero(part.is_human)
-        pairs = zip(part.task[votes.task[human]].tolist(), votes.annotator[human].tolist(), strict=True)
-        order = human[np.argsort([turn[labels.tasks[task], fitted.voters[voter][1]] for task, voter in pairs])]
+        votes, order = each.part.votes, in_time_order(each.part)
+        beliefs = conduct.beliefs_without_each_vote(each.scorer, votes, each.context, each.part.gold)
         found = conduct.review(votes.select(order), beliefs[order], conduct.FALSE_ALARMS / len(largest))
         for (is_human, annotator), review in zip(fitted.voters, found, strict=True):
             if is_human:
@@ -82,5 +106,5 @@ def _mistakes(labels: Labels, material: Material) -> dict[int, list[dict[str, An
 def _seconds_per_label(times: list[tuple[float, float | None]]) -> float | None:
     """The median of what Label Studio measured, or else of the gaps between their labels."""
     seconds = [took for _, took in times if took] or np.diff(sorted(at for at, _ in times)).tolist()
-    seconds = [value for value in seconds if 0.05 < value < BREAK_SECONDS]  # An import has no gaps.
-    return float(np.median(seconds)) if seconds else None
+    plausible = [value for value in seconds if MIN_SECONDS < value < BREAK_SECONDS]
+    return float(np.median(plausible)) if 2 * len(plausible) > len(seconds) else None

@@ -28,6 +28,7 @@ class Entry:
     budget: int | None = None
     estimated_accuracy: float | None = None
     stop: str | None = None
+    is_finished: bool = False
     fault: str | None = None
 
 
@@ -84,7 +85,7 @@ def list_projects(services: Services) -> Projects:
             if p.mode != Mode.DISCONNECTED or p.spent:
                 estimate = p.tally.corrected(p.correction).estimated_accuracy
                 figures = p.tally.tasks, p.spent, p.policy.budget, estimate
-                entries[p.id] = Entry(p.id, p.title, p.mode, *figures, p.stop, p.fault)
+                entries[p.id] = Entry(p.id, p.title, p.mode, *figures, p.stop, p.is_finished, p.fault)
     return Projects(sorted(entries.values(), key=lambda entry: (entry.mode != Mode.CONNECTED, -entry.id)), problem)
 
 

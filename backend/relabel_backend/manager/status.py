@@ -18,6 +18,7 @@ from relabel_backend.store.models import Annotation, Mode, Project, Task
 from relabel_backend.store.projects import find_project
 from relabel_backend.wording import count
 
+NOTHING_TO_LEARN = "There is nothing to learn from yet: no task has a vote."
 SILENT_SECONDS = 60  # Several of the service's polls.
 
 
@@ -45,10 +46,11 @@ class Status:
     first_labels_missing: int
     open: int  # repeats that annotators can take now
     stop: str | None  # why no more are asked for
+    is_finished: bool  # whether no task wants a vote that the team could give
     estimated_accuracy: float | None
     is_corrected: bool  # whether an audit has corrected that estimate
     outlook: Outlook
-    agreement: dict[str, dict[str, Any]]  # by question
+    agreement: dict[str, dict[str, Any]]  # by question: as measured on repeated tasks, and estimated for a typical one
     states: dict[str, int]
     reasons: dict[str, int]
     left_out: dict[str, int]  # annotations that aren't votes, by kind
@@ -82,10 +84,14 @@ def project_status(services: Services, project_id: int) -> Status:
             first_labels_missing=tally.first_labels_missing,
             open=n_open,
             stop=project.stop,
+            is_finished=project.is_finished,
             estimated_accuracy=tally.corrected(project.correction).estimated_accuracy,
             is_corrected=project.correction is not None,
             outlook=future,
-            agreement={name: report["agreement"] for name, report in summary.get("questions", {}).items()},
+            agreement={
+                name: report["agreement"] | {"typical": summary["typical_agreement"].get(name)}
+                for name, report in summary.get("questions", {}).items()
+            },
             states=states,
             reasons=reasons,
             left_out=left_out,
@@ -171,7 +177,7 @@ def _set_up_notices(project: Project, now: float) -> list[str]:
     if project.is_synced and not project.fault and project.form.notice:
         notices.append(project.form.notice)
     if project.tally.votes == 0:
-        notices.append("There is nothing to learn from yet: no task has a vote.")
+        notices.append(NOTHING_TO_LEARN)
     return notices
 
 

@@ -79,12 +79,17 @@ def find_tasks(services: Services, project_id: int, search: Search) -> Found:
         project = find_project(session, project_id)
         hidden = session.scalars(under_audit(project)).all()
         matching = [Task.project_id == project_id, Task.key.not_in(hidden), *_conditions(project, search)]
-        total = session.execute(select(func.count()).where(*matching)).scalar_one()
-        column = ORDERS[search.sort]
+        column, start = ORDERS[search.sort], (search.page - 1) * PAGE_SIZE
         direction = column.desc() if search.descending else column.asc()
         order: list[Any] = [direction] if search.sort == "task" else [direction.nulls_last(), Task.key]
-        page = select(Task.key).where(*matching).order_by(*order).limit(PAGE_SIZE).offset((search.page - 1) * PAGE_SIZE)
-        keys = session.scalars(page).all() if total else []
+        if search.q:  # Words take a scan of every text, so one scan finds both the page and the count.
+            keys = session.scalars(select(Task.key).where(*matching).order_by(*order)).all()
+            total, keys = len(keys), keys[start : start + PAGE_SIZE]
+        else:
+            total = session.execute(select(func.count()).where(*matching)).scalar_one()
+            keys = session.scalars(
+                select(Task.key).where(*matching).order_by(*order).limit(PAGE_SIZE).offset(start)
+            ).all()
         tasks = {task.key: task for task in session.scalars(select(Task).where(Task.key.in_(keys)))}
         rows = _rows(services, session, project, [tasks[key] for key in keys if key in tasks])
         return Found(rows, total, -(-total // PAGE_SIZE), len(hidden))

@@ -79,6 +79,7 @@ class Project(Base):
     basis: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the policy, fit and team that tasks are judged by
     tally_json: Mapped[dict[str, Any]] = mapped_column(default=dict)
     stop: Mapped[str | None]  # why no repeats are asked for
+    is_finished: Mapped[bool] = mapped_column(default=False)  # no task wants a vote that the team could give
     reorder_credit: Mapped[float] = mapped_column(default=0.0)
     charted_spent: Mapped[int] = mapped_column(default=0)  # at the last snapshot
     reconciled_at: Mapped[float | None]
@@ -187,6 +188,7 @@ class Task(Base):
         Index(None, "project_id", "differs", "slots"),
         Index(None, "project_id", "prediction_id"),
         Index(None, "project_id", "routed_to"),
+        Index(None, "project_id", "label_text"),
         Index(None, "project_id", "state", "reason", "in_window", "lane", "confidence", "n_votes"),  # for counts, lists
         {"sqlite_autoincrement": True},
     )

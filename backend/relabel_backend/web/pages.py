@@ -11,7 +11,7 @@ from relabel.formats.writers import WRITERS
 from relabel.policy import BadValues, Policy
 from relabel.priority import STRATEGIES
 from relabel_backend.manager import annotators, connection, outlook, overview, tasks
-from relabel_backend.manager.status import task_counts
+from relabel_backend.manager.status import NOTHING_TO_LEARN, task_counts
 from relabel_backend.store.projects import find_project
 from relabel_backend.web import common, policy_form
 from relabel_backend.web.common import parse, services
@@ -76,7 +76,10 @@ def disconnect(project_id: int) -> Reply:
 
 @routes.get(PROJECT)
 def project(project_id: int) -> Reply:
-    return project_page("overview.html", project_id, view=overview.overview(services, project_id))
+    view = overview.overview(services, project_id)
+    said_elsewhere = (NOTHING_TO_LEARN, f"{view.status.outlook.headline} {view.status.outlook.detail}")
+    notices = [notice for notice in view.status.notices if notice not in said_elsewhere]
+    return project_page("overview.html", project_id, view=view, notices=notices)
 
 
 @routes.route(f"{PROJECT}/policy", methods=["GET", "POST"])

@@ -11,7 +11,8 @@ from relabel_backend.settings import Settings
 
 CONFIG = """<View><Text name="text" value="$text"/>
 <Choices name="animal" toName="text"><Choice value="cat" alias="c"/><Choice value="dog"/></Choices>
-<Choices name="breed" toName="text" value="$breeds" visibleWhen="choice-selected" whenTagName="animal" whenChoiceValue="dog"/>
+<Choices name="breed" toName="text" value="$breeds"
+  visibleWhen="choice-selected" whenTagName="animal" whenChoiceValue="dog"/>
 <Choices name="colours" toName="text" choice="multiple"><Choice value="black"/><Choice value="white"/></Choices>
 <Rating name="stars" toName="text"/>
 <Labels name="spans" toName="text"><Label value="name"/></Labels></View>"""

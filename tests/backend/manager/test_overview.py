@@ -22,11 +22,11 @@ def test_the_forecast_follows_the_policy_without_saving_it(project):
     def forecast(**changes):
         return project.api("POST", "/forecast", changes).json()
 
-    easy, hard = forecast(target=0.9), forecast(target=0.94)
+    easy, hard = forecast(target=0.86), forecast(target=0.9)
     assert 0 < easy["labels"]["expected"] < hard["labels"]["expected"] < 240
-    assert "more labels to reach 94%" in hard["headline"]
+    assert "more labels to reach 90%" in hard["headline"]
     assert "out of reach with this team" in forecast(target=0.999)["headline"]
-    assert forecast(target=0.94, budget=245)["falls_short"]
+    assert forecast(target=0.9, budget=241)["falls_short"]
     assert project.status.policy["target"] is None
 
     project.set_policy(target=0.999)

@@ -133,14 +133,14 @@ def test_the_expert_queue_works_by_keyboard(page, lab, crew):
     assert [(t.label_text, t.state) for t in map(project.stored, (first, second))] == [("cat", "gold"), ("dog", "gold")]
 
 
-def upload(lab, project, name, content):
-    """The address under which Label Studio serves the file, and only to its users."""
+def upload(lab, tag, name, content):
+    """The address that Label Studio gives a file that is imported as a task. It serves it only to its users."""
+    project = lab.project(0, config=f'<View><{tag} name="file" value="$file"/></View>')
     headers = {"Authorization": f"Token {lab.env['LABEL_STUDIO_API_KEY']}"}
-    url = f"{lab.client.url}/api/projects/{project.id}/import?commit_to_project=false"
-    (upload_id,) = requests.post(url, files={"file": (name, content)}, headers=headers, timeout=60).json()[
-        "file_upload_ids"
-    ]
-    return lab.client.read(f"/api/import/file-upload/{upload_id}")["file"]
+    url = f"{lab.client.url}/api/projects/{project.id}/import"
+    requests.post(url, files={"file": (name, content)}, headers=headers, timeout=60).raise_for_status()
+    (task,) = project.remote().values()
+    return task.data["file"]
 
 
 def test_the_expert_sees_images_and_hears_audio_from_label_studio(page, lab, crew):
@@ -149,9 +149,8 @@ def test_the_expert_sees_images_and_hears_audio_from_label_studio(page, lab, cre
     with wave.open(sound, "wb") as writer:
         writer.setparams((1, 2, 8000, 0, "NONE", ""))
         writer.writeframes(bytes(2 * 8000 * 30))
-    files = lab.project(0, config='<View><Image name="i" value="$image"/></View>')
-    data = {"text": "Listen", "image": upload(lab, files, "a.png", picture.getvalue())}
-    data["audio"] = upload(lab, files, "a.wav", sound.getvalue())
+    data = {"text": "Listen", "image": upload(lab, "Image", "a.png", picture.getvalue())}
+    data["audio"] = upload(lab, "Audio", "a.wav", sound.getvalue())
     media = '<Image name="image" value="$image"/><Audio name="audio" value="$audio"/><Choices'
     project = lab.project(0, config=labeling_config(["cat", "dog"]).replace("<Choices", media))
     import_tasks(lab.client, project.id, [{"data": data, "annotations": [{"result": answer("cat")}]}])
@@ -186,7 +185,7 @@ def test_a_blind_audit_from_the_draw_to_the_report(page, lab, crew, tmp_path):
 
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the customer report").click()
-    assert "At least 25.0% right" in download.value.path().read_text("utf-8")
+    assert "</small> 25.0% <small>right" in download.value.path().read_text("utf-8")
 
 
 def test_exporting(page, lab, crew):

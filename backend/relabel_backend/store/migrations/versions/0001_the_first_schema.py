@@ -36,6 +36,7 @@ def upgrade() -> None:
         sa.Column("basis", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("tally_json", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("stop", sa.Text(), nullable=True),
+        sa.Column("is_finished", sa.Boolean(), nullable=False),
         sa.Column("reorder_credit", sa.Double(), nullable=False),
         sa.Column("charted_spent", sa.Integer(), nullable=False),
         sa.Column("reconciled_at", sa.Double(), nullable=True),
@@ -171,6 +172,7 @@ def upgrade() -> None:
             batch_op.f("ix_tasks_project_id_differs_slots"), ["project_id", "differs", "slots"], unique=False
         )
         batch_op.create_index(batch_op.f("ix_tasks_project_id_in_window"), ["project_id", "in_window"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tasks_project_id_label_text"), ["project_id", "label_text"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_tasks_project_id_prediction_id"), ["project_id", "prediction_id"], unique=False
         )
