@@ -52,7 +52,7 @@ def to_parquet(table: pd.DataFrame) -> bytes:
     return table.astype(dict.fromkeys(mixed, "string")).to_parquet(index=False)  # A column has one type.
 
 
-def multiplied_examples(export: Export) -> pd.DataFrame:
+def examples_table(export: Export) -> pd.DataFrame:
     """A copy of each labeled task for each option that may be right, weighted by that chance, with what it shows.
 
     With the method "soft", these are the multiplied examples of Ipeirotis, Provost, Sheng and Wang (2010).
@@ -93,7 +93,7 @@ WRITERS = {
     "json": Writer("JSON", "application/json", ".json", lambda export: to_json(export.table)),
     "jsonl": Writer("JSON Lines", "application/jsonl", ".jsonl", lambda export: to_json_lines(export.table)),
     "parquet": Writer("Parquet", "application/vnd.apache.parquet", ".parquet", lambda export: to_parquet(export.table)),
-    "examples": Writer("Weighted examples", "text/csv", ".examples.csv", lambda e: to_csv(multiplied_examples(e))),
+    "examples": Writer("Weighted examples", "text/csv", ".examples.csv", lambda e: to_csv(examples_table(e))),
     "label-studio": Writer("Label Studio", "application/json", ".studio.json", lambda e: _json_list(studio_tasks(e))),
 }
 TABLE_WRITERS = {".csv": to_csv, ".json": to_json, ".jsonl": to_json_lines, ".parquet": to_parquet}  # For any table
