@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.datasets import Dataset, crowd_sets
 from relabel.formats.form import Form, Kind, Option, Question
-from relabel.questions import Labels, aggregate_form
+from relabel.questions import Ballot, Labels, aggregate_form
 from relabel.questions.replay import Recording, replay_project
 from relabel.simulation.replay import accuracy
 
@@ -21,7 +21,7 @@ def recording_of(dataset: Dataset, seed: int = 0) -> Recording:
     votes = dataset.votes
     form = Form((Question("q", Kind.CHOICES, tuple(Option.plain(str(k)) for k in range(votes.n_classes))),))
     rows = zip(votes.task.tolist(), votes.annotator.tolist(), votes.label.tolist(), strict=True)
-    ballots = [(task, annotator, {"q": str(label)}) for task, annotator, label in rows]
+    ballots: list[Ballot] = [(task, annotator, {"q": str(label)}) for task, annotator, label in rows]
     return Recording(form, {task: {} for task in range(votes.n_tasks)}, ballots, [], seed=seed)
 
 
