@@ -68,7 +68,7 @@ def play(answers: Ints, truth: Ints, routed: bool, seed: int) -> dict[str, float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=24)
+    parser.add_argument("--repeats", type=int, default=16)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     rng, rows = np.random.default_rng(args.seed), []

@@ -83,14 +83,24 @@ def review(votes: Votes, beliefs: Floats, false_alarms: float = FALSE_ALARMS) ->
         )
     if votes.n_classes < 2 or len(votes) == 0:
         return [Conduct()] * votes.n_annotators
-    records = _records(votes, beliefs)
+    ease, alone = _ease(votes, beliefs), votes.per_task[votes.task] == 1
+    rows = np.split(np.argsort(votes.annotator, kind="stable"), np.cumsum(votes.per_annotator)[:-1])
+    records = {a: _record(votes.label[r], beliefs[r], ease[r], alone[r]) for a, r in enumerate(rows) if len(r)}
     # By Ville's inequality, a likelihood ratio ever passes 1 / a with a chance of at most a, which the team shares.
     needed = np.log(len(records) / false_alarms)
     care = {annotator: softmax(record.total) for annotator, record in records.items()}
     team = np.sum(list(care.values()), axis=0)
+
+    def flag_for(annotator: int, record: _Record) -> Flag | None:
+        return _guessing(record, team - care[annotator], needed) or _getting_worse(record, needed)
+
     conduct = [Conduct()] * votes.n_annotators
     for annotator, record in records.items():
-        flag = _guessing(record, team - care[annotator], needed) or _getting_worse(record, needed)
+        # Setting lone votes apart allows for a batch of one class, but misleads while repeats favour votes for a rare
+        # class. So a flag must also stand with all votes treated alike.
+        own, flag = rows[annotator], flag_for(annotator, record)
+        if flag and not flag_for(annotator, _record(votes.label[own], beliefs[own], ease[own], None)):
+            flag = None
         conduct[annotator] = Conduct(_trend(record), flag)
     return conduct
 
@@ -113,13 +123,7 @@ class _Record:
         return np.asarray(self.fit.sum(axis=0))
 
 
-def _records(votes: Votes, beliefs: Floats) -> dict[int, _Record]:
-    ease, alone = _ease(votes, beliefs), votes.per_task[votes.task] == 1
-    rows = np.split(np.argsort(votes.annotator, kind="stable"), np.cumsum(votes.per_annotator)[:-1])
-    return {a: _record(votes.label[own], beliefs[own], ease[own], alone[own]) for a, own in enumerate(rows) if len(own)}
-
-
-def _record(label: Ints, beliefs: Floats, ease: Floats, alone: Bools) -> _Record:
+def _record(label: Ints, beliefs: Floats, ease: Floats, alone: Bools | None) -> _Record:
     """From one annotator's votes in time order. `alone` marks those with no other vote on their task."""
     n, n_classes = beliefs.shape
     answers = np.bincount(label, minlength=n_classes)
@@ -127,7 +131,7 @@ def _record(label: Ints, beliefs: Floats, ease: Floats, alone: Bools) -> _Record
     habit = (1 - STRAY) * normalize((answers - CARE[:, None] * (ease @ beliefs)).clip(0)) + STRAY / n_classes
     from_habit, support = habit.T[label], beliefs[np.arange(n), label]
     misses = int(np.count_nonzero(support < beliefs.max(axis=1)))
-    if alone.any():
+    if alone is not None and alone.any():
         # Their tasks may hold another mix of classes than the project. That alone must count for nothing.
         mix = (answers + 1 / n) / (beliefs[alone].mean(axis=0) + 1 / n)
         support[alone] *= mix[label[alone]] / (beliefs[alone] @ mix)
