@@ -1,6 +1,8 @@
 """The methods that Relabel is compared with, as players of the replay protocol."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
@@ -32,7 +34,7 @@ def majority_with(strategy: str, features: pd.DataFrame | None = None, seed: int
     matrix = None if features is None else to_matrix(features)
 
     def play(votes: Votes) -> tuple[Floats, Floats]:
-        problem = Problem(votes, np.full(votes.n_tasks, NO_LABEL), seed=seed)
+        problem = Problem(votes, np.full(votes.n_tasks, NO_LABEL), seed=seed + len(votes))  # A new forest each round
         vars(problem)["matrix"] = matrix  # Encoded once for all rounds.
         proba, chosen = METHODS["majority"](problem), STRATEGIES[strategy]
         return proba, chosen.score(Evidence(votes.counts, proba, *chosen.learn(problem)))
@@ -68,7 +70,7 @@ def active_lab(dataset: Dataset, seed: int) -> Player:
         wide = np.full((votes.n_tasks, votes.n_annotators), np.nan)
         wide[votes.task, votes.annotator] = votes.label
         wide = wide[:, votes.per_annotator > 0]
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             if consensus is None:
                 consensus = get_majority_vote_label(wide, verbose=False)
             proba = np.zeros((votes.n_tasks, votes.n_classes))

@@ -9,7 +9,7 @@ from relabel.votes import NO_LABEL, Floats, Ints, Strings
 
 SETTLED, UNSETTLED, TIED, UNLABELED, GOLD = "settled", "unsettled", "tied", "unlabeled", "gold"
 
-SETTLED_AT = 0.995
+SETTLED_AT = 0.995  # Beside 0.99 it leaves about half as many settled labels wrong, for 4% more votes.
 TIE_WITHIN = 1e-6  # Closer probabilities differ by rounding, not by evidence.
 
 

@@ -1,18 +1,24 @@
-"""Whether a project has reached its accuracy target."""
+"""Whether a project has reached its accuracy target. relabel.forecast says whether it can."""
 
 import math
 
-Z = 1.2816  # One-sided 90%
+# A project stops the first time its estimate looks good enough, so it stops on the estimate's lucky errors. These three
+# were chosen on simulated teams, so that nine projects in ten end at most one point short.
+ERROR_FACTOR = 1.3  # The annotators' skill is estimated too, and when it is flattered all labels are.
+Z = 1.645  # For the luck of which doubtful labels are wrong: one-sided 95%
+TOLERANCE = 0.005  # A margin this small is not worth the labels.
 
 
 def cautious_accuracy(n_tasks: int, sum_confidence: float, sum_variance: float) -> float:
-    """An accuracy that the labels are unlikely to fall short of.
+    """An accuracy that the labels are unlikely to fall much short of, unless the whole team shares a mistake.
 
     The sums run over all `n_tasks` tasks, of p and of p(1 - p), where p is the task's confidence.
     """
     if n_tasks == 0:
         return 0.0
-    return max(0.0, (sum_confidence - Z * math.sqrt(max(sum_variance, 0.0))) / n_tasks)
+    expected_wrong = n_tasks - sum_confidence
+    more_wrong = (ERROR_FACTOR - 1) * expected_wrong + Z * math.sqrt(ERROR_FACTOR * max(sum_variance, 0.0))
+    return max(0.0, sum_confidence / n_tasks - max(0.0, more_wrong / n_tasks - TOLERANCE))
 
 
 def reached(target: float, n_tasks: int, sum_confidence: float, sum_variance: float) -> bool:

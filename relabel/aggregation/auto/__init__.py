@@ -7,6 +7,7 @@ import numpy as np
 
 from relabel.aggregation.auto.crowd import Crowd, fit_crowd
 from relabel.aggregation.auto.prior import fit_prior
+from relabel.aggregation.auto.skill import usual_accuracy
 from relabel.aggregation.problem import Problem
 from relabel.features.learner import Learner, as_scores
 from relabel.states import with_gold
@@ -25,10 +26,9 @@ def auto(problem: Problem) -> Floats:
 def fit(problem: Problem) -> tuple[Crowd, Floats]:
     """The team's model and the tasks' log prior, which is (T, K), or (1, K) if nothing tells tasks apart."""
     votes = problem.votes
-    crowd = Crowd.untrained(votes.n_classes)
     if votes.n_classes == 1 or not problem.known.any():
-        return crowd, np.full((1, votes.n_classes), -np.log(votes.n_classes))
-    prior = fit_prior(problem, [], crowd.skill.model)
+        return Crowd.untrained(votes.n_classes), np.full((1, votes.n_classes), -np.log(votes.n_classes))
+    prior = fit_prior(problem, [], np.array([usual_accuracy(votes.n_classes)]))
     crowd = fit_crowd(problem, prior)
 
     given = [] if problem.probabilities is None else [as_scores(problem.probabilities)]
@@ -38,7 +38,7 @@ def fit(problem: Problem) -> tuple[Crowd, Floats]:
         targets = with_gold(crowd.posterior(votes, prior.scores), problem.gold)[problem.known]
         known_prior = np.broadcast_to(prior.scores, votes.counts.shape)[problem.known]
         hints = given + [learn(targets, known_prior) for learn in classifiers]
-        prior = fit_prior(problem, hints, crowd.skill.model)
+        prior = fit_prior(problem, hints, crowd.skill.model.accuracy[0])
         crowd = fit_crowd(problem, prior)
     return crowd, prior.scores
 

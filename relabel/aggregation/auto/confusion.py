@@ -1,6 +1,5 @@
 """The detailed model of a team: who confuses what, on clear tasks and on hard ones.
 
-A task's hidden state is its class and whether it is hard, so there are S = 2K states: the K clear ones come first.
 Without the hard states, tasks that split everyone are explained as one class being noisy, and are all given to it.
 Tables are (S, K, A + 1): state, answer, annotator. The last annotator has no votes and stands for any newcomer.
 """
@@ -9,12 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relabel.aggregation.auto.skill import SHRINK, symmetric, usual_accuracy
+from relabel.aggregation.auto.skill import HARD_LEAD, HARD_SHARE, SHRINK, symmetric, usual_accuracy
 from relabel.numerics import by_column, normalize
 from relabel.votes import Floats, Votes
 
-HARD_SHARE = 0.2  # Where EM starts: this share of the tasks is hard,
-HARD_LEAD = 0.3  # and annotators keep this part of their lead over guessing on them.
 BEST_START = 0.98  # No start is so sure that one dissenting vote makes a task hard for good.
 
 # Strengths of the priors, in votes per class.
@@ -30,11 +27,12 @@ class ConfusionModel:
     answers: Floats  # (S, K, A + 1) Pr(answer | state, annotator)
 
     @classmethod
-    def start(cls, accuracy: float, n_classes: int) -> "ConfusionModel":
-        """Everyone alike, with the given accuracy over clear and hard tasks together."""
+    def start(cls, accuracy: float, say: Floats, n_classes: int) -> "ConfusionModel":
+        """With this accuracy over all tasks. Annotators guess as far as their (A + 1,) say is below 1."""
         hard = 1 / n_classes + HARD_LEAD * (accuracy - 1 / n_classes)
         clear = min(BEST_START, (accuracy - HARD_SHARE * hard) / (1 - HARD_SHARE))
-        return cls(np.vstack([symmetric(clear, n_classes), symmetric(hard, n_classes)])[:, :, None])
+        rows = np.vstack([symmetric(clear, n_classes), symmetric(hard, n_classes)])
+        return cls(rows[:, :, None] * say + (1 - say) / n_classes)
 
     @classmethod
     def estimate(cls, votes: Votes, proba: Floats) -> "ConfusionModel":
@@ -72,8 +70,6 @@ class ConfusionModel:
     def evidence(self, votes: Votes) -> Floats:
         """(T, S) log Pr(the task's votes | state)."""
         answers = self.answers
-        if answers.shape[2] == 1:
-            return by_column(votes.counts @ np.log(answers[:, :, 0]).T)
         if answers.shape[2] != votes.n_annotators + 1 or len(votes) < votes.n_annotators:
             # A few tasks are rescored: look only at those who voted on them, some of whom may be new.
             present, codes = np.unique(votes.annotator, return_inverse=True)
@@ -81,10 +77,6 @@ class ConfusionModel:
             answers = answers.take(np.append(present, 0), axis=2, mode="clip")
         return by_column(votes.answers @ np.log(answers).reshape(len(answers), -1).T)
 
-    def constant(self, votes: Votes) -> float:
-        """`evidence` leaves nothing out."""
-        return 0.0
-
-    def confusion(self, annotator: int, hard_share: float) -> Floats:
-        clear, hard = np.split(self.answers.take(annotator, axis=2, mode="clip"), 2)
-        return (1 - hard_share) * clear + hard_share * hard
+    def rows(self, annotator: int, n_classes: int) -> Floats:
+        """(S, K) Pr(answer | state)."""
+        return self.answers.take(annotator, axis=2, mode="clip")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from relabel.aggregation.auto.confusion import HARD_SHARE, ConfusionModel
+from relabel.aggregation.auto.confusion import ConfusionModel
 from relabel.aggregation.auto.em import EM, Fitted
 from relabel.aggregation.auto.prior import CLASS_SHRINK, Prior
-from relabel.aggregation.auto.skill import SkillModel, usual_accuracy
+from relabel.aggregation.auto.skill import HARD_SHARE, SHRINK, SkillModel, usual_accuracy, weighted_counts
 from relabel.aggregation.problem import Problem
-from relabel.numerics import normalize, softmax
+from relabel.numerics import normalize
 from relabel.states import with_gold
 from relabel.votes import Floats, Votes
 
@@ -20,8 +20,11 @@ SKILL_ROUNDS = 6  # It starts from the team's fitted accuracy, so only the diffe
 DETAIL_ROUNDS = 10  # Stopping early is a prior too: run on, the states drift away from the classes that they stand for.
 MIN_CHECKS = 20  # With fewer checked votes, the detailed model could only echo its start.
 MAX_CELLS = 4_000_000  # In the detailed model's table. Past this it would be nearly all prior, and slow.
-LEAD_SCALE = 2.0  # The held-out halves overlap in what they were fitted on, so their log likelihood counts half.
+# EM saw both halves, so the held-out test flatters the model with more freedom. Its lead in log likelihood must pass
+# the first number to earn half the say, and counts divided by the second.
+LEAD_NEEDED, LEAD_SCALE = 4.0, 2.0
 NEGLIGIBLE = 1e-4
+VARIED_ENOUGH = 0.5  # Of the team's variety of answers, to have a full say in where the detailed model starts
 # A small team with very many votes is fitted on a sample of its tasks, and only the last rounds of EM see them all.
 SAMPLE_CHECKS, SAMPLE_CHECKS_PER_ROW, LAST_ROUNDS = 40_000, 100, 3
 
@@ -48,31 +51,27 @@ class Crowd:
 
     @classmethod
     def untrained(cls, n_classes: int) -> "Crowd":
-        return cls(Fitted(SkillModel(np.array([usual_accuracy(n_classes)])), np.zeros(n_classes)), 0, 0.0)
+        return cls(_skill_start(np.array([usual_accuracy(n_classes)]), n_classes), 0, 0.0)
 
     def posterior(self, votes: Votes, prior: Floats) -> Floats:
         """(T, K) from the (T, K) or (1, K) log prior."""
         early = 1 + EARLY_CHECKS / (EARLY_CHECKS + self.n_checks)
-        scores = self.skill.after(votes, prior) / early
-        if self.trust < 1:
-            usual = Crowd.untrained(votes.n_classes).skill.model.evidence(votes)
-            scores = self.trust * scores + (1 - self.trust) * usual
-        plain = softmax(scores)
+        plain = self.skill.posterior(votes, prior) ** (self.trust / early)
+        if self.trust < 1 - NEGLIGIBLE:
+            n_classes = votes.n_classes
+            plain *= Crowd.untrained(n_classes).skill.posterior(votes, np.zeros((1, n_classes))) ** (1 - self.trust)
         if self.detail is None:
-            return plain
-        clear, hard = np.hsplit(softmax(self.detail.after(votes, prior)), 2)
+            return normalize(plain)
         temperature = early * (SHARED_ERROR + SHARED_ERROR_PER_VOTE * np.maximum(votes.per_task - 1, 0))
-        detailed = normalize((clear + hard) ** (1 / temperature)[:, None])
-        return (1 - self.detail_share) * plain + self.detail_share * detailed
+        detailed = self.detail.posterior(votes, prior) ** (1 / temperature)[:, None]
+        return (1 - self.detail_share) * normalize(plain) + self.detail_share * normalize(detailed)
 
     def confusion(self, annotator: int) -> Floats:
         """(K, K) the chance of each answer (column) for each true class (row)."""
-        plain = self.skill.model.confusion(annotator, len(self.skill.shift))
+        plain = self.skill.confusion(annotator)
         if self.detail is None:
             return plain
-        # Every class's hard state is the same distance from its clear one.
-        hard_share = float(expit(self.detail.shift[len(plain)] - self.detail.shift[0]))
-        return (1 - self.detail_share) * plain + self.detail_share * self.detail.model.confusion(annotator, hard_share)
+        return (1 - self.detail_share) * plain + self.detail_share * self.detail.confusion(annotator)
 
     def to_arrays(self) -> dict[str, Any]:
         arrays = {"skill": self.skill.model.accuracy, "skill_shift": self.skill.shift, "n_checks": self.n_checks}
@@ -94,23 +93,40 @@ def fit_crowd(problem: Problem, prior: Prior) -> Crowd:
     em = whole.sample(enough / n_checks) if n_checks > 2 * enough else whole
     last_rounds = 0 if em is whole else LAST_ROUNDS
 
-    skill, detail, share = em.run(Fitted(prior.skill, np.zeros(votes.n_classes)), SKILL_ROUNDS), None, 0.0
+    skill, detail, share = em.run(_skill_start(prior.accuracy, votes.n_classes), SKILL_ROUNDS), None, 0.0
     if n_checks >= MIN_CHECKS and 2 * votes.n_classes**2 * votes.n_annotators <= MAX_CELLS:
         detail = em.run(_detail_start(em), DETAIL_ROUNDS - last_rounds)
-        share = float(expit((em.held_out_likelihood(detail) - em.held_out_likelihood(skill)) / LEAD_SCALE))
+        lead = em.held_out_likelihood(detail) - em.held_out_likelihood(skill)
+        share = float(expit((lead - LEAD_NEEDED) / LEAD_SCALE))
     detail = whole.run(detail, last_rounds) if detail is not None and share > NEGLIGIBLE else None
     skill = whole.run(skill, last_rounds) if share < 1 - NEGLIGIBLE else skill
     trust = 1 - (1 - FIRST_TRUST) * math.exp(-(n_checks + prior.gain) / TRUST_EVIDENCE)
     return Crowd(skill, n_checks, trust, detail, share)
 
 
+def _skill_start(accuracy: Floats, n_classes: int) -> Fitted[SkillModel]:
+    return Fitted.start(*SkillModel.start(accuracy, n_classes), np.zeros(n_classes))
+
+
 def _detail_start(em: EM) -> Fitted[ConfusionModel]:
     """From the votes' own shares. The plain model is no start: it gives a lopsided team's favorite class every task."""
     votes, prior = em.votes, em.prior
-    near_majority = with_gold(normalize(votes.counts**2), em.gold) * em.known[:, None]
-    accuracy = (float((near_majority * votes.counts).sum()) + usual_accuracy(votes.n_classes)) / (len(votes) + 1)
+    say = _variety(votes)
+    counts = weighted_counts(votes, say)
+    near_majority = with_gold(normalize(counts**2), em.gold) * em.known[:, None]
+    accuracy = float(((near_majority * counts).sum() + usual_accuracy(votes.n_classes)) / (counts.sum() + 1))
     shift = np.zeros(votes.n_classes)
     if len(prior) == 1:
         shift = np.log(normalize(near_majority.sum(axis=0) + CLASS_SHRINK)) - prior[0]
-    hardness = np.log([1 - HARD_SHARE, HARD_SHARE])
-    return Fitted(ConfusionModel.start(accuracy, votes.n_classes), np.add.outer(hardness, shift).ravel())
+    return Fitted.start(ConfusionModel.start(accuracy, say, votes.n_classes), HARD_SHARE, shift)
+
+
+def _variety(votes: Votes) -> Floats:
+    """(A + 1,) 1 for most, and near 0 for someone who always clicks the same and would inflate that class."""
+    size = votes.n_annotators + 1
+    given = np.bincount(
+        votes.label.astype(np.int64) * size + votes.annotator, minlength=votes.n_classes * size
+    ).reshape(-1, size)
+    shares = normalize(given + SHRINK * normalize(given.sum(axis=1) + 1)[:, None], axis=0)
+    impurity = 1 - (shares**2).sum(axis=0)  # The newcomer's is the team's.
+    return np.minimum(impurity / (VARIED_ENOUGH * impurity[-1]), 1)

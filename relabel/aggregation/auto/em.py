@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
+from scipy.special import expit
 
 from relabel.aggregation.auto.confusion import ConfusionModel
 from relabel.aggregation.auto.prior import CLASS_SHRINK
 from relabel.aggregation.auto.skill import SkillModel
-from relabel.numerics import normalize, softmax, softmax_and_log_total
+from relabel.numerics import by_column, normalize, softmax, softmax_and_log_total
 from relabel.votes import NO_LABEL, Bools, Floats, Ints, Votes
 
 Model = TypeVar("Model", SkillModel, ConfusionModel)
@@ -19,17 +20,31 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples fall evenly in [0, 1), in step 
 
 @dataclass(frozen=True, eq=False)
 class Fitted(Generic[Model]):
-    """A model with S hidden states per task: K for the plain one, 2K for the detailed one."""
-
     model: Model
     shift: Floats  # (S,) what EM has added to the log prior of each state
 
+    @classmethod
+    def start(cls, model: Model, hard_share: float, class_shift: Floats) -> "Fitted[Model]":
+        return cls(model, np.add.outer(np.log([1 - hard_share, hard_share]), class_shift).ravel())
+
+    def posterior(self, votes: Votes, prior: Floats) -> Floats:
+        """(T, K)"""
+        clear, hard = np.hsplit(softmax(self.after(votes, prior)), 2)
+        return clear + hard
+
+    def confusion(self, annotator: int) -> Floats:
+        """(K, K) over clear and hard tasks together. Each hard state is equally far from its clear one."""
+        n_classes = len(self.shift) // 2
+        clear, hard = np.vsplit(self.model.rows(annotator, n_classes), 2)
+        hard_share = expit(self.shift[n_classes] - self.shift[0])
+        return np.asarray((1 - hard_share) * clear + hard_share * hard)
+
     def before(self, prior: Floats) -> Floats:
         """The states' log weights before any vote, from the (T, K) or (1, K) log prior of the classes."""
-        return np.tile(prior, len(self.shift) // prior.shape[1]) + self.shift
+        return by_column(np.tile(prior, 2)) + self.shift
 
     def after(self, votes: Votes, prior: Floats) -> Floats:
-        """(T, S) log Pr(state, the task's votes), less a constant per task."""
+        """(T, S) the states' log weights after the task's votes."""
         scores = self.model.evidence(votes)
         scores += self.before(prior)
         return scores
@@ -54,7 +69,7 @@ class EM:
             model = fitted.model.estimate(train.votes, softmax(train._after(fitted)))
             log_before = softmax_and_log_total(fitted.before(test.prior))[1]
             log_after = softmax_and_log_total(test._after(Fitted(model, fitted.shift)))[1]
-            total += float((log_after - log_before).sum()) + model.constant(test.votes)
+            total += float((log_after - log_before).sum())
         return total
 
     def sample(self, share: float) -> "EM":

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from relabel.aggregation.auto.skill import TEAM_SHRINK, SkillModel, usual_accuracy, weight_of, weighted_counts
+from relabel.aggregation.auto.skill import TEAM_SHRINK, usual_accuracy, weight_of, weighted_counts
 from relabel.aggregation.problem import Problem
 from relabel.numerics import by_column, softmax_and_log_total
 from relabel.votes import NO_LABEL, Floats, Ints
@@ -31,15 +31,15 @@ TOLERANCE = 1e-6
 @dataclass(frozen=True, eq=False)
 class Prior:
     scores: Floats  # (T, K) log probabilities, or (1, K) if they are the same for every task
-    skill: SkillModel  # The team as fitted with them: where EM starts
+    accuracy: Floats  # (A + 1,) of the annotators, as fitted with them: where EM starts
     gain: float = 0.0  # The log likelihood that the hints add
 
 
-def fit_prior(problem: Problem, hints: list[Floats], skill: SkillModel) -> Prior:
-    """`skill` says how annotators compare with each other. One factor on all of their weights is fitted here."""
+def fit_prior(problem: Problem, hints: list[Floats], accuracy: Floats) -> Prior:
+    """The (A + 1,) `accuracy` says how annotators compare. One factor on all of their weights is fitted here."""
     votes, gold, n_classes = problem.votes, problem.gold, problem.votes.n_classes
-    vote_weight = weight_of(skill.accuracy, n_classes)
-    counts = weighted_counts(votes, vote_weight.take(votes.annotator, mode="clip"))
+    vote_weight = weight_of(accuracy, n_classes)
+    counts = weighted_counts(votes, vote_weight)
     tasks, repeats = _representatives(problem, counts, distinct=bool(hints))
     counts, known = by_column(counts[tasks]), gold[tasks]
     certainty = by_column(GOLD_ODDS * ((known[:, None] == np.arange(n_classes)) - 1.0) * (known != NO_LABEL)[:, None])
@@ -91,7 +91,7 @@ def fit_prior(problem: Problem, hints: list[Floats], skill: SkillModel) -> Prior
     gain = max(0.0, log_likelihood - solve(0.0)[1]) if hints else 0.0
     scores = combine(best[1 : n_classes + 1], best[n_classes + 1 :], hints)
     accuracy = expit(np.clip(best[0] * vote_weight - log_others, -12, 12))
-    return Prior(scores - softmax_and_log_total(scores)[1][:, None], SkillModel(accuracy), gain)
+    return Prior(scores - softmax_and_log_total(scores)[1][:, None], accuracy, gain)
 
 
 def _representatives(problem: Problem, counts: Floats, distinct: bool) -> tuple[Ints, Floats]:
