@@ -24,8 +24,9 @@ OUT_OF_REACH_BELOW = 0.3  # Of the futures reach the target. Those that fail inc
 
 # The futures know only independent annotators and today's classifier. These widen the range for the rest, and were set
 # by benchmarks/forecast.py. Each is per unit of surprise.
-STAYS_CAUTIOUS = 0.6  # How far the engine keeps today's view of the team, as it does where people share mistakes
+STAYS_CAUTIOUS = 0.5  # How far the engine keeps today's view of the team, as it does where people share mistakes
 DOUBT_SPREAD = 0.15  # In the logarithm of the doubt that is left, once all evidence is new
+DIP_SPREAD = 0.4  # The same, upward, at any one moment: estimates dip, while a target is met at their best.
 COST_SPREAD = 0.1  # In the logarithm of the repeats that any result takes
 SETTLING_SPREAD = 0.12  # In the logarithm of the evidence that settles a task; upward only
 LEARNING = 1.2  # The power of the labels with which doubt falls, if features explain everything; also its spread
@@ -142,18 +143,20 @@ def forecast(
     # (F, B) from a future's doubt in the sample to the engine's in the project. It starts at what the engine says
     # today, and the engine comes round to the future's view as new evidence outweighs the old.
     doubt, future_doubt = (1 - p.max(axis=-1)[..., labeled].mean(axis=-1) + TINY for p in (proba, teams.proba))
-    factor = scale * (doubt / future_doubt[:, None]) ** (1 - new) * np.exp(new * DOUBT_SPREAD * SURPRISE)
+    factor = scale * (doubt / future_doubt[:, None]) ** (1 - new) * np.exp(np.sqrt(new) * DOUBT_SPREAD * SURPRISE)
     if estimate is not None:
         factor *= (1 - estimate + TINY) / doubt
     if prior is not None and n_votes.any():
         factor *= (1 + futures.labels / n_votes.sum()) ** (LEARNING * _explained(prior) * (SURPRISE - 1))
 
-    confidence = np.maximum.accumulate((n_tasks - futures.doubt * factor).clip(0, n_tasks), axis=1)
-    if correction:
-        confidence = np.vectorize(correction.apply_to_sum)(confidence, n_tasks)
-    cautious = np.vectorize(cautious_accuracy)(n_tasks, confidence, futures.variance * factor)
+    def confidence(factor: Floats) -> Floats:
+        sums = (n_tasks - futures.doubt * factor).clip(0, n_tasks)
+        return np.asarray(np.vectorize(correction.apply_to_sum)(sums, n_tasks) if correction else sums)
+
+    cautious = np.vectorize(cautious_accuracy)(n_tasks, confidence(factor), futures.variance * factor)
+    accuracy = confidence(factor * np.exp(np.sqrt(new) * DIP_SPREAD * SURPRISE.clip(0))) / n_tasks
     labels = scale * (due + repeats * np.exp(COST_SPREAD * SURPRISE))
-    return Forecast(labels, confidence / n_tasks, np.maximum.accumulate(cautious, axis=1))
+    return Forecast(labels, accuracy, np.maximum.accumulate(cautious, axis=1))
 
 
 def _check(proba: Floats, n_votes: Ints, n_tasks: int, votes: Votes | None, prior: Floats | None) -> None:
