@@ -153,7 +153,9 @@ def main() -> None:
             "Real votes": list(filter(is_eligible, crowds)),
             "Simulated, hard tasks": list(simulated_sets(args.data, 0, HARD_SHARE, args.only)),
         }
-        variants = {name: {"priority.STRATEGIES": {"auto": strategy}} for name, strategy in PRIORITIES.items()}
+        variants: dict[str, Changes] = {
+            name: {"priority.STRATEGIES": {"auto": strategy}} for name, strategy in PRIORITIES.items()
+        }
         title = "Percent wrong at 2 and 4 labels per task, no features"
         table(title, "Priority", variants, lambda: priority_figures(groups, args.seeds))
     if "settling" in args.parts:

@@ -39,9 +39,9 @@ def percent_wrong(dataset: Dataset, player: Player, seed: int) -> list[float]:
 def runs(data: Path, votes: str, only: list[str], seeds: int, cache: Path | None) -> Iterator[dict[str, object]]:
     for seed in range(seeds):
         if votes == "real":
-            datasets = (dataset for dataset in crowd_sets(data, only) if dataset.features is not None)
+            datasets = [dataset for dataset in crowd_sets(data, only) if dataset.features is not None]
         else:
-            datasets = simulated_sets(data, seed, HARD_SHARE if votes == "hard" else 0.0, only)
+            datasets = list(simulated_sets(data, seed, HARD_SHARE if votes == "hard" else 0.0, only))
         for dataset in datasets:
             for name, make in PLAYERS.items():
                 saved = None if cache is None else cache / name / f"{votes}-{dataset.name}-{seed}.json"
@@ -88,7 +88,7 @@ def main() -> None:
     results = pd.DataFrame(runs(args.data, args.votes, args.only, args.seeds, args.cache))
     wrong = results[results["labels"].isin(BUDGETS)].pivot_table("wrong", "Set", ["player", "labels"], sort=False)
     table = pd.concat([wrong, wrong.mean().to_frame("mean").T]).rename_axis("Set")
-    table.columns = pd.Index([f"{name}, {labels:g}" for name, labels in wrong.columns.tolist()])
+    table.columns = wrong.columns.map("{0[0]}, {0[1]:g}".format)
     show("Percent of labels wrong at 2 and 3 labels per task", table)
     summary = {
         name: {

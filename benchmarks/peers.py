@@ -24,9 +24,9 @@ N_FOLDS = 5
 
 def crowd_kit_dawid_skene(table: pd.DataFrame) -> pd.DataFrame:
     """Class probabilities by task, with crowd-kit's defaults."""
-    from crowdkit.aggregation import DawidSkene
+    from crowdkit.aggregation import DawidSkene  # type: ignore[import-not-found, unused-ignore]
 
-    return DawidSkene(n_iter=100).fit_predict_proba(table)
+    return pd.DataFrame(DawidSkene(n_iter=100).fit_predict_proba(table))
 
 
 def majority_with(strategy: str, features: pd.DataFrame | None = None, seed: int = 0) -> Player:
@@ -47,7 +47,7 @@ def active_lab(dataset: Dataset, seed: int) -> Player:
 
     It gets the better of a random forest and logistic regression, chosen on the true labels, which favors it.
     """
-    from cleanlab.multiannotator import (
+    from cleanlab.multiannotator import (  # type: ignore[import-not-found, unused-ignore]
         get_active_learning_scores,
         get_label_quality_multiannotator,
         get_majority_vote_label,

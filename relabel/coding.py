@@ -11,6 +11,7 @@ from relabel.errors import RelabelError
 from relabel.votes import NO_LABEL, Floats, Ints, Votes
 
 COLUMNS = ("task", "worker", "label")
+MAX_CELLS = 200_000_000  # Tasks times classes. `auto` needs about 60 bytes for each.
 SHOWN_VALUES = 5  # Enough for a message to show the pattern in what is wrong.
 
 
@@ -39,6 +40,11 @@ def encode(
     task, tasks = _factorize(table["task"], [gold.index, *more_tasks])
     annotator, annotators = _factorize(table["worker"])
     label, class_index = _code_labels(table["label"], gold, classes)
+    if len(tasks) * len(class_index) > MAX_CELLS:
+        raise RelabelError(
+            f"{len(tasks):,} tasks times {len(class_index):,} classes is over the limit of {MAX_CELLS:,} "
+            "probabilities. Check that `label` holds choices and not free text, or aggregate the tasks in parts."
+        )
 
     keep = np.ones(len(table), dtype=bool)
     for codes, lack in ((task, "task"), (annotator, "worker"), (label, "label")):
@@ -73,7 +79,8 @@ def code_probabilities(table: pd.DataFrame, coded: Coded) -> Floats:
     values = table.apply(pd.to_numeric, errors="coerce")
     if ((values.isna() & table.notna()) | (values < 0) | (values > 1 + 1e-6)).any(axis=None):
         raise RelabelError("`probabilities` must hold numbers from 0 to 1. Pass predict_proba's output, not scores.")
-    return values.reindex(columns=coded.classes, fill_value=0.0).reindex(coded.tasks).to_numpy(float, na_value=np.nan)
+    values = values.reindex(columns=coded.classes, fill_value=0.0).reindex(coded.tasks)
+    return np.asarray(values.to_numpy(float, na_value=np.nan))
 
 
 def task_index(table: pd.DataFrame, name: str) -> pd.Index:
@@ -119,10 +126,10 @@ def _known(gold: "pd.Series[Any] | None") -> "pd.Series[Any]":
 def _code_labels(
     labels: "pd.Series[Any]", gold: "pd.Series[Any]", classes: Iterable[Any] | None
 ) -> tuple[Ints, pd.Index]:
-    codes, seen = _factorize(labels, [pd.Index(gold.unique())])
+    codes, seen = _factorize(labels, [_factorize(gold.rename("gold"))[1]])
     if classes is None:
         return codes, seen
-    declared = pd.Index([] if isinstance(classes, str) else list(classes), tupleize_cols=False)
+    declared = pd.Index(list(classes) if pd.api.types.is_list_like(classes) else [], tupleize_cols=False)
     if declared.empty or declared.has_duplicates or declared.hasnans:
         raise RelabelError(f"`classes` is {classes!r}. Pass a list that names each possible label once.")
     position = declared.get_indexer(seen)
@@ -140,7 +147,7 @@ def _factorize(column: "pd.Series[Any]", more: Iterable[pd.Index] = ()) -> tuple
         codes, seen = pd.factorize(column)
     except TypeError as error:
         raise RelabelError(
-            f"The column `{column.name}` holds lists or other collections. Each vote must be one choice: "
+            f"`{column.name}` holds lists or other collections. Each label must be one choice: "
             "for a multi-label question, aggregate one yes-or-no column per choice."
         ) from error
     seen = _plain(pd.Index(seen))

@@ -62,9 +62,10 @@ class Scorer:
         return self.crowd.confusion(annotator)
 
     def to_bytes(self) -> bytes:
-        arrays = {"strategy": self.strategy, "class_prior": self.class_prior, "usual_context": self.usual_context}
+        arrays = self.crowd.to_arrays() | vars(self.annotators)
+        arrays |= {"strategy": self.strategy, "class_prior": self.class_prior, "usual_context": self.usual_context}
         buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays, **self.crowd.to_arrays(), **vars(self.annotators))
+        np.savez(buffer, **arrays)
         return buffer.getvalue()
 
     @classmethod

@@ -19,7 +19,7 @@ def normalize(weights: Floats | Ints | Bools, axis: int = -1) -> Floats:
     if total.all():
         return np.asarray(weights / total)
     uniform = np.full(weights.shape, 1 / max(weights.shape[axis], 1))
-    return np.divide(weights, total, out=uniform, where=total > 0)
+    return np.asarray(np.divide(weights, total, out=uniform, where=total > 0))
 
 
 def softmax(scores: Floats) -> Floats:

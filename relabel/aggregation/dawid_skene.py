@@ -29,6 +29,7 @@ def dawid_skene(problem: Problem) -> Floats:
         seen = np.maximum(gave.T @ proba, FLOOR)  # (pairs, K) expected times that this answer met each true class
         error_rates = seen / (owns @ seen)[owner]
         scores = np.log(np.maximum(prior, FLOOR)) + gave @ np.log(error_rates)
+        scores[:, problem.unused & voted.any()] = -np.inf
         previous, proba = proba, with_gold(softmax(scores), problem.gold)
         if np.abs(proba - previous).max() < CONVERGED:
             break

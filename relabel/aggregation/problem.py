@@ -42,6 +42,11 @@ class Problem:
         return np.asarray((self.votes.per_task > 0) | (self.gold != NO_LABEL))
 
     @cached_property
+    def unused(self) -> Bools:
+        """(K,) the classes with no vote and no gold. Left free, EM would fill them with the tasks that split people."""
+        return np.asarray(~self.votes.counts.any(axis=0) & ~np.isin(np.arange(self.votes.n_classes), self.gold))
+
+    @cached_property
     def n_checks(self) -> int:
         """Votes that say something about their annotator: those on gold, and each one after a task's first."""
         per_task = self.votes.per_task

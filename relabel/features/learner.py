@@ -15,7 +15,7 @@ FLOOR = 0.06  # Spread over the classes before a logarithm, so that a probabilit
 
 def as_scores(proba: Floats) -> Floats:
     """(T, K) probabilities as log scores. A row with gaps gets the mean of the others, which says nothing."""
-    scores = np.log(proba + FLOOR / proba.shape[1])
+    scores: Floats = np.log(proba + FLOOR / proba.shape[1])
     gaps = np.isnan(scores).any(axis=1)
     scores[gaps] = 0.0 if gaps.all() else scores[~gaps].mean(axis=0)
     return scores

@@ -79,4 +79,4 @@ class ConfusionModel:
 
     def rows(self, annotator: int, n_classes: int) -> Floats:
         """(S, K) Pr(answer | state)."""
-        return self.answers.take(annotator, axis=2, mode="clip")
+        return self.answers[:, :, min(annotator, self.answers.shape[2] - 1)]

@@ -88,7 +88,7 @@ class Crowd:
 
 def fit_crowd(problem: Problem, prior: Prior) -> Crowd:
     votes, n_checks = problem.votes, problem.n_checks
-    whole = EM(votes, problem.gold, prior.scores)
+    whole = EM(votes, problem.gold, prior.scores, problem.unused)
     enough = max(SAMPLE_CHECKS, SAMPLE_CHECKS_PER_ROW * votes.n_annotators * votes.n_classes)
     em = whole.sample(enough / n_checks) if n_checks > 2 * enough else whole
     last_rounds = 0 if em is whole else LAST_ROUNDS
@@ -129,4 +129,4 @@ def _variety(votes: Votes) -> Floats:
     ).reshape(-1, size)
     shares = normalize(given + SHRINK * normalize(given.sum(axis=1) + 1)[:, None], axis=0)
     impurity = 1 - (shares**2).sum(axis=0)  # The newcomer's is the team's.
-    return np.minimum(impurity / (VARIED_ENOUGH * impurity[-1]), 1)
+    return np.asarray(np.minimum(impurity / (VARIED_ENOUGH * impurity[-1]), 1))

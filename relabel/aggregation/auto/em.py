@@ -51,8 +51,8 @@ class Fitted(Generic[Model]):
 
 
 class EM:
-    def __init__(self, votes: Votes, gold: Ints, prior: Floats) -> None:
-        self.votes, self.gold, self.prior = votes, gold, prior
+    def __init__(self, votes: Votes, gold: Ints, prior: Floats, unused: Bools) -> None:
+        self.votes, self.gold, self.prior, self.unused = votes, gold, prior, unused
         self.known = ((votes.per_task > 0) | (gold != NO_LABEL)).astype(float)
         self.gold_tasks = np.flatnonzero(gold != NO_LABEL)
 
@@ -85,10 +85,13 @@ class EM:
         return np.arange(self.votes.n_tasks) * GOLDEN_RATIO % 1
 
     def _on_tasks(self, keep: Bools) -> "EM":
-        return EM(self.votes.on_tasks(keep), self.gold[keep], self.prior[keep] if len(self.prior) > 1 else self.prior)
+        prior = self.prior[keep] if len(self.prior) > 1 else self.prior
+        return EM(self.votes.on_tasks(keep), self.gold[keep], prior, self.unused)
 
     def _after(self, fitted: Fitted[Model]) -> Floats:
         scores = fitted.after(self.votes, self.prior)
+        if self.unused.any():
+            scores[:, np.tile(self.unused, 2)] = -np.inf
         if len(self.gold_tasks):
             state_class = np.arange(scores.shape[1]) % self.votes.n_classes
             scores[self.gold_tasks] += np.where(state_class == self.gold[self.gold_tasks, None], 0.0, -np.inf)
@@ -101,4 +104,4 @@ class EM:
         found = (self.known @ proba).reshape(-1, n_classes)
         by_class = normalize(found.sum(axis=0) + CLASS_SHRINK) / normalize(expected.sum(axis=0))
         by_hardness = (found.sum(axis=1) + 1) / (expected.sum(axis=1) + 1)
-        return fitted.shift + np.log(np.outer(by_hardness, by_class)).ravel()
+        return np.asarray(fitted.shift + np.log(np.outer(by_hardness, by_class)).ravel())

@@ -16,7 +16,7 @@ from scipy.special import expit
 from relabel.aggregation.auto.skill import TEAM_SHRINK, usual_accuracy, weight_of, weighted_counts
 from relabel.aggregation.problem import Problem
 from relabel.numerics import by_column, softmax_and_log_total
-from relabel.votes import NO_LABEL, Floats, Ints
+from relabel.votes import NO_LABEL, Bools, Floats, Ints
 
 # Tasks that each class starts with. More than the team's prior count of wrong votes, so that with no overlap a rare
 # answer is believed instead of being put down to error.
@@ -43,9 +43,7 @@ def fit_prior(problem: Problem, hints: list[Floats], accuracy: Floats) -> Prior:
     tasks, repeats = _representatives(problem, counts, distinct=bool(hints))
     counts, known = by_column(counts[tasks]), gold[tasks]
     certainty = by_column(GOLD_ODDS * ((known[:, None] == np.arange(n_classes)) - 1.0) * (known != NO_LABEL)[:, None])
-    hints = [hint - hint[tasks].mean(axis=0) for hint in hints]
-    hints = [hint - hint.mean(axis=1, keepdims=True) for hint in hints]
-    hints = [hint / max(float(hint[tasks].std()), 1e-9) for hint in hints]
+    hints = [_standardized(hint, tasks, problem.unused) for hint in hints]
     used = [by_column(hint[tasks]) for hint in hints]
 
     times = np.zeros(votes.n_tasks)
@@ -92,6 +90,15 @@ def fit_prior(problem: Problem, hints: list[Floats], accuracy: Floats) -> Prior:
     scores = combine(best[1 : n_classes + 1], best[n_classes + 1 :], hints)
     accuracy = expit(np.clip(best[0] * vote_weight - log_others, -12, 12))
     return Prior(scores - softmax_and_log_total(scores)[1][:, None], accuracy, gain)
+
+
+def _standardized(hint: Floats, tasks: Ints, unused: Bools) -> Floats:
+    """On one scale for all hints, and with no preference for a class over all `tasks`."""
+    hint = hint - hint[tasks].mean(axis=0)
+    # A class that nobody chose would sit in the middle, and win as a compromise where votes and classifier disagree.
+    hint[:, unused] = hint[:, ~unused].min(axis=1, keepdims=True)
+    hint -= hint.mean(axis=1, keepdims=True)
+    return np.asarray(hint / max(float(hint[tasks].std()), 1e-9))
 
 
 def _representatives(problem: Problem, counts: Floats, distinct: bool) -> tuple[Ints, Floats]:

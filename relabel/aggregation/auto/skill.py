@@ -68,7 +68,7 @@ class SkillModel:
     def estimate(cls, votes: Votes, proba: Floats) -> "SkillModel":
         """The M step, from (T, S) probabilities of the states."""
         n_classes, size = votes.n_classes, votes.n_annotators + 1
-        right_if_clear, right_if_hard = proba.T.reshape(2, -1).take(votes.cell, axis=1)  # (V,) each
+        right_if_clear, right_if_hard = (half.T.ravel()[votes.cell] for half in np.hsplit(proba, 2))  # (V,) each
         right = np.bincount(votes.annotator, right_if_clear, size)
         on_hard = np.bincount(votes.annotator, proba[:, n_classes:].sum(axis=1)[votes.task], size)
         on_clear = np.append(votes.per_annotator, 0) - on_hard
@@ -95,4 +95,6 @@ class SkillModel:
 
     def rows(self, annotator: int, n_classes: int) -> Floats:
         """(S, K) Pr(answer | state)."""
-        return np.vstack([symmetric(float(each), n_classes) for each in self.accuracy.take(annotator, 1, mode="clip")])
+        return np.vstack(
+            [symmetric(float(each), n_classes) for each in self.accuracy[:, min(annotator, self.accuracy.shape[1] - 1)]]
+        )
