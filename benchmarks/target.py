@@ -19,12 +19,13 @@ from relabel.target import reached
 TARGETS = (0.8, 0.9, 0.95, 0.98)
 ALLOWED = 1.0  # Points short
 MAX_REAL_TASKS = 10_000  # Larger sets take too long to play out a window at a time.
-# Tasks, annotators, classes, and the separation of the features
+CAREFUL_SKILL = (0.9, 0.99)
+# Tasks, annotators, classes, the separation of the features, and the range of skill where it isn't the usual one
 PROJECTS = {
-    "500 tasks, 2 classes": (500, 25, 2, None),
-    "500 tasks, 4 classes": (500, 8, 4, None),
-    "2,000 tasks, 4 classes": (2000, 25, 4, None),
-    "300 tasks, 2 classes, features": (300, 8, 2, 2.0),
+    "500 tasks, 2 classes": (500, 25, 2, None, None),
+    "2,000 tasks, 4 classes": (2000, 25, 4, None, None),
+    "500 tasks, 3 classes, careful team": (500, 8, 3, None, CAREFUL_SKILL),
+    "300 tasks, 2 classes, features": (300, 8, 2, 2.0, None),
 }
 
 
@@ -48,9 +49,11 @@ def stops(dataset: Dataset, seed: int) -> Iterator[dict[str, float]]:
 def simulated(seeds: int) -> pd.DataFrame:
     runs = []
     for (name, sizes), hard_share, seed in product(PROJECTS.items(), (0.0, HARD_SHARE), range(seeds)):
-        (n_tasks, n_annotators, n_classes, separation), rng = sizes, np.random.default_rng(seed)
+        (n_tasks, n_annotators, n_classes, separation, skill), rng = sizes, np.random.default_rng(seed)
         truth = rng.integers(n_classes, size=n_tasks)
-        votes = Team.draw(n_annotators, n_classes, rng).vote(truth, n_annotators, rng, hard_share)
+        team = Team.draw(n_annotators, n_classes, rng)
+        team = team if skill is None else Team(rng.uniform(*skill, n_annotators), n_classes)
+        votes = team.vote(truth, n_annotators, rng, hard_share)
         features = None if separation is None else simulated_features(truth, separation, rng)
         project = name + (", hard tasks" if hard_share else "")
         runs += [{"Project": project, **stop} for stop in stops(Dataset(name, votes, truth, features), seed)]

@@ -12,7 +12,7 @@ from relabel.coding import Coded, code_probabilities, encode, task_index
 from relabel.errors import RelabelError
 from relabel.priority import Evidence, find_strategy
 from relabel.result import Result
-from relabel.states import judge
+from relabel.verdicts import verdicts_by
 
 
 def aggregate(
@@ -49,10 +49,8 @@ def aggregate(
         None if probabilities is None else code_probabilities(probabilities, coded),
     )
     indexes |= {} if gold is None else {"gold": gold.index}
-    counts = coded.votes.counts
-    proba = METHODS[method](problem) if counts.size else np.zeros(counts.shape)
     notices = coded.notices + _mismatches(coded, indexes)
-    return Result(method, coded, problem, judge(proba, counts, coded.gold), notices)
+    return Result(method, coded, problem, verdicts_by(method, problem, coded.votes.counts), notices)
 
 
 def prioritize(result: Result, strategy: str = "auto") -> "pd.Series[float]":

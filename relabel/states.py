@@ -21,8 +21,11 @@ class Verdicts:
     state: Strings  # (T,)
 
 
-def judge(proba: Floats, counts: Ints, gold: Ints | None = None) -> Verdicts:
-    """Label each task. A tie goes to the tied class with the most votes, and then to the first in class order."""
+def judge(proba: Floats, counts: Ints, gold: Ints | None = None, doubt: Floats | None = None) -> Verdicts:
+    """Label each task. A tie goes to the tied class with the most votes, and then to the first in class order.
+
+    `doubt` (T,) is the chance that each label is wrong, for a method whose `proba` only restates the count.
+    """
     n_tasks, n_classes = proba.shape
     if n_classes == 0:
         return Verdicts(proba, np.full(n_tasks, NO_LABEL), np.zeros(n_tasks), np.full(n_tasks, UNLABELED))
@@ -37,7 +40,7 @@ def judge(proba: Floats, counts: Ints, gold: Ints | None = None) -> Verdicts:
         GOLD: is_gold,
         UNLABELED: unvoted,
         TIED: leading.sum(axis=1) > 1,
-        SETTLED: chosen & (confidence >= SETTLED_AT),
+        SETTLED: chosen & ((confidence if doubt is None else 1 - doubt) >= SETTLED_AT),
     }
     state = np.array([*rules, UNSETTLED]).take(np.select(list(rules.values()), range(len(rules)), len(rules)))
     return Verdicts(proba, np.where(unvoted & ~is_gold, NO_LABEL, label), confidence, state)

@@ -5,7 +5,7 @@ import math
 # A project stops the first time its estimate looks good enough, so it stops on the estimate's lucky errors. These three
 # were chosen on simulated teams, so that nine projects in ten end at most one point short.
 ERROR_FACTOR = 1.3  # The annotators' skill is estimated too, and when it is flattered all labels are.
-Z = 1.645  # For the luck of which doubtful labels are wrong: one-sided 95%
+Z = 2.33  # For the luck of which doubtful labels are wrong: one-sided 99%, because it is tried after every vote
 TOLERANCE = 0.005  # A margin this small is not worth the labels.
 
 

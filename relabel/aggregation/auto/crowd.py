@@ -32,7 +32,7 @@ SAMPLE_CHECKS, SAMPLE_CHECKS_PER_ROW, LAST_ROUNDS = 40_000, 100, 3
 # model, which believes each vote, and earns the rest with checked votes or with a classifier's gain in log likelihood.
 FIRST_TRUST, TRUST_EVIDENCE = 0.2, 10.0
 
-# Temperatures divide the log odds. They change no label, only how sure it is said to be.
+# Temperatures divide the log odds. They change how sure a model is, not which class it prefers.
 EARLY_CHECKS = 20.0  # The temperature is 2 while no vote has been checked, and halfway down to 1 after this many.
 # A team that needs the detailed model also shares mistakes that no model can see in its votes, and each further vote
 # on a task tells less than the one before. Both were measured on public crowds.
