@@ -7,7 +7,9 @@ RUN pip install -r requirements.txt
 COPY pyproject.toml README.md ./
 COPY relabel relabel
 COPY backend backend
-RUN pip install --no-deps . && useradd --uid 1000 --create-home relabel && install -d -m 700 -o relabel /data
+# ".[embeddings]" adds pretrained models.
+ARG PACKAGE=.
+RUN pip install -c requirements.txt "$PACKAGE" && useradd --uid 1000 --create-home relabel && install -d -m 700 -o relabel /data
 
 USER relabel
 WORKDIR /data

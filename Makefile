@@ -31,7 +31,7 @@ requirements: .venv/bin/uv
 	.venv/bin/pip install --quiet uv
 
 $(RELABEL): pyproject.toml requirements.txt | .venv/bin/uv
-	$(INSTALL) --python .venv -r requirements.txt -e '.[dev,embeddings]'
+	$(INSTALL) --python .venv --compile-bytecode -r requirements.txt -e '.[dev,embeddings]'
 	@touch $@
 
 # Label Studio pins hundreds of packages, so it gets an environment of its own.

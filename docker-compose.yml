@@ -1,7 +1,10 @@
 # Label Studio, Relabel, a refit worker and Redis. docs/running.md says how to start them.
 
 x-relabel: &relabel
-  build: .
+  build:
+    context: .
+    args:
+      PACKAGE: ${RELABEL_PACKAGE:-.}
   restart: unless-stopped
   init: true
   environment:
@@ -10,6 +13,10 @@ x-relabel: &relabel
     LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
     RELABEL_REDIS_URL: redis://redis:6379/0
     RELABEL_PUBLIC_URL: http://relabel.internal:9090
+    RELABEL_SECRET: ${RELABEL_SECRET:-}
+    RELABEL_MEDIA_HOSTS: ${RELABEL_MEDIA_HOSTS:-}
+    RELABEL_TEXT_MODEL: ${RELABEL_TEXT_MODEL:-}
+    RELABEL_IMAGE_MODEL: ${RELABEL_IMAGE_MODEL:-}
   volumes:
     - relabel-data:/data
   depends_on:

@@ -18,7 +18,7 @@ MAX_OUTCOMES = 1024  # n votes on a task have K^n outcomes; greedy follows the l
 
 def expected_entropy(proba: Floats, confusion: Floats, assignment: Bools) -> float:
     """E[H(y)] summed over tasks, once the assigned votes are in."""
-    return float(sum(_entropy_after(belief, confusion[asked]) for belief, asked in zip(proba, assignment, strict=True)))
+    return float(sum(entropy_after(belief, confusion[asked]) for belief, asked in zip(proba, assignment, strict=True)))
 
 
 def assign_exact(proba: Floats, confusion: Floats) -> Bools:
@@ -72,7 +72,7 @@ def two_by_two(belief_1: Floats, belief_2: Floats, error_1: float, error_2: floa
     team = np.array([[[1 - error, error], [error, 1 - error]] for error in (error_1, error_2)])
     nobody, first, second = team[:0], team[:1], team[1:]
     strategies = [(team, nobody), (nobody, team), (first, second), (second, first)]
-    return np.stack([_entropy_after(x1, on_1) + _entropy_after(x2, on_2) for on_1, on_2 in strategies], axis=-1)
+    return np.stack([entropy_after(x1, on_1) + entropy_after(x2, on_2) for on_1, on_2 in strategies], axis=-1)
 
 
 def labeling_strategy_graph(error_1: float, error_2: float, resolution: int = 200) -> Ints:
@@ -88,7 +88,7 @@ def labeling_strategy_graph(error_1: float, error_2: float, resolution: int = 20
     return best
 
 
-def _entropy_after(belief: Floats, confusion: Floats) -> Floats:
+def entropy_after(belief: Floats, confusion: Floats) -> Floats:
     """(..., K) -> (...) E[H(y | one vote from each of these annotators)]."""
     joint = belief[..., None, :]
     for matrix in confusion:

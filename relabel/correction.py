@@ -62,4 +62,5 @@ class Correction:
             # A modest model is believed up to what the audit saw, and no further.
             return max(estimate, min(estimate + self.found - self.claimed, self.found))
         # The mistakes that the model can't see stay a fixed share of the labels: more votes would only confirm them.
-        return estimate * self.found / self.claimed
+        # But a model that has learned them from the audit's gold has come down by itself, and isn't lowered twice.
+        return max(estimate * self.found / self.claimed, min(estimate, self.found))

@@ -63,6 +63,15 @@ class Policy(BaseModel):
             raise ValueError(f"min_labels ({self.min_labels}) is above max_labels ({self.max_labels}). Change one.")
         return self
 
+    @field_validator("goal")
+    @classmethod
+    def _model_has_no_target(cls, goal: str, info: ValidationInfo) -> str:
+        if goal == "model" and info.data.get("target"):
+            raise ValueError(
+                "A target is about the labels, and the goal of a classifier spends the budget. Remove the target."
+            )
+        return goal
+
     @field_validator("routing")
     @classmethod
     def _routing_has_scores(cls, routing: bool, info: ValidationInfo) -> bool:
@@ -82,7 +91,7 @@ class Policy(BaseModel):
 def _explain(problem: Any) -> str:
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
-    name = problem["loc"][0]
+    name = (problem["loc"] or ["A name"])[0]
     if problem["type"] == "extra_forbidden":
         return f"A policy has no {name!r}. It has: {', '.join(Policy.model_fields)}."
     example = " Give a share, such as 0.98 for 98%." if name == "target" else ""
@@ -102,6 +111,7 @@ class Reason(StrEnum):
     AT_LIMIT = "at its limit"
     SEEN_BY_ALL = "everyone has seen it"
     SKIPPED_BY_ALL = "skipped by everyone"
+    LEFT_BLANK = "left blank"
     EXPERT = "decided by an expert"
     # The task wants a vote, and doesn't get it.
     OUT_OF_BUDGET = "out of budget"
@@ -115,24 +125,31 @@ class Reason(StrEnum):
 OPTIONAL = (Reason.BELOW_MINIMUM, Reason.DOUBTFUL, Reason.NEW_EXAMPLE)
 
 
-def reason_for(policy: Policy, state: str, n_votes: int, n_answered: int, seen_by_all: bool) -> Reason:
-    """Judge one task by itself. `n_answered` counts annotators who submitted anything but a skip, vote or not."""
+def reason_for(
+    policy: Policy, state: str, n_votes: int, n_answered: int, seen_by_all: bool, n_blank: int = 0
+) -> Reason:
+    """Judge one task by itself. `n_answered` counts annotators who submitted anything but a skip, vote or not.
+
+    `n_blank` of them answered nothing. Only a task that nobody has answered at all is outside the budget's reach.
+    """
     if state == states.GOLD:
         return Reason.EXPERT
     if state == states.SETTLED and n_votes >= policy.min_labels:
         return Reason.SETTLED
     if n_answered >= policy.max_labels:
         return Reason.AT_LIMIT
+    if n_votes == 0 and n_blank >= states.BLANKS_TO_GIVE_UP:
+        return Reason.LEFT_BLANK
     if seen_by_all:
         return Reason.SEEN_BY_ALL if n_answered else Reason.SKIPPED_BY_ALL
-    if n_votes == 0:
+    if n_answered == 0:
         return Reason.FIRST_LABEL if policy.goal == "labels" else Reason.NEW_EXAMPLE
     return Reason.BELOW_MINIMUM if n_votes < policy.min_labels else Reason.DOUBTFUL
 
 
-def rank(policy: Policy, priority: float, n_votes: int) -> float:
+def rank(policy: Policy, priority: float, n_votes: int, n_answered: int = 0) -> float:
     """The strategy's priority squeezed into [0, 1), plus one for each repeat that the minimum still demands."""
-    missing = max(policy.min_labels - n_votes, 0) if n_votes else 0
+    missing = max(policy.min_labels - n_votes, 0) if n_votes or n_answered else 0
     return missing + priority / (1 + priority)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from relabel.assignment import _entropy_after
+from relabel.assignment import entropy_after
 from relabel.errors import RelabelError
 from relabel.votes import Bools, Floats
 
@@ -85,5 +85,5 @@ def _information(window: Sequence[OpenTask], confusions: Sequence[Floats]) -> Fl
     if len(shapes) > 1:
         raise RelabelError("The tasks and annotators differ in their number of classes. Score them with the same fit.")
     proba, team = np.array([entry.proba for entry in window]), np.array(confusions)
-    after = np.column_stack([_entropy_after(proba, matrix[None]) for matrix in team])
-    return np.maximum(_entropy_after(proba, team[:0])[:, None] - after, 0)
+    after = np.column_stack([entropy_after(proba, matrix[None]) for matrix in team])
+    return np.maximum(entropy_after(proba, team[:0])[:, None] - after, 0)

@@ -10,6 +10,7 @@ from relabel.votes import NO_LABEL, Floats, Ints, Strings
 SETTLED, UNSETTLED, TIED, UNLABELED, GOLD = "settled", "unsettled", "tied", "unlabeled", "gold"
 
 SETTLED_AT = 0.995  # Beside 0.99 it leaves about half as many settled labels wrong, for 4% more votes.
+BLANKS_TO_GIVE_UP = 2  # One person may overlook a question. If two pass it by, it doesn't fit the task.
 TIE_WITHIN = 1e-6  # Closer probabilities differ by rounding, not by evidence.
 
 

@@ -28,6 +28,7 @@ TAB_SCORES = 0.1  # Scores below this are shared out among the annotators' tabs.
 MAX_TABS = 200
 
 MIN_PATIENCE_SECONDS = 120.0
+FIRST_PATIENCE_SECONDS = 1800.0  # until it is known what a label takes
 PATIENCE_IN_LABELS = 5  # A task is taken for abandoned once it has waited this many times what a label takes.
 
 
@@ -39,6 +40,8 @@ class Team:
     pace: float = 0.0  # labels a second, all together
     last_label_at: float = 0.0
     per_tab: int = 0  # tasks that each member's own tab needs, where tasks are routed
+    seconds_per_label: float | None = None  # what one person takes
+    is_away: bool = False  # Nobody has labeled for a while, so anyone may be the next to come.
 
     @property
     def heads(self) -> int:
@@ -60,8 +63,9 @@ class Team:
 
     @property
     def patience(self) -> float:
-        seconds_per_label = len(self.working) / self.pace if self.pace else 0.0
-        return max(MIN_PATIENCE_SECONDS, PATIENCE_IN_LABELS * seconds_per_label)
+        if self.seconds_per_label is None:
+            return FIRST_PATIENCE_SECONDS
+        return max(MIN_PATIENCE_SECONDS, PATIENCE_IN_LABELS * self.seconds_per_label)
 
 
 def seen_by_all(seen_by: frozenset[int], people: frozenset[int]) -> bool:
@@ -101,13 +105,19 @@ def choose(
         fresh = [c.task for c in pool if c.task not in chosen]
         chosen.update(dict.fromkeys(fresh[: max(min(count, room - len(chosen)), 0)], lane))
 
+    def cover(count: int) -> None:
+        for member in sorted(team.members, key=lambda member: (member not in team.working, member)):
+            new_to_them = [c for c in takeable if member not in c.seen_by]
+            covered = sum(c.task in chosen for c in new_to_them) + sum(member not in c.seen_by for c in first_labels)
+            take(new_to_them, count - covered)
+
     if first_labels:
         take(sorted(takeable, key=lambda c: c.lane != Lane.EARLY), min(early, team.window_size), Lane.EARLY)
+    if team.is_away and not first_labels:
+        take(takeable, 1)
+        cover(1)  # However little room there is, whoever comes back first must find a task.
     take(takeable, team.window_size - len(first_labels) - len(chosen))
-    for member in sorted(team.members, key=lambda member: (member not in team.working, member)):
-        new_to_them = [c for c in takeable if member not in c.seen_by]
-        covered = sum(c.task in chosen for c in new_to_them) + sum(member not in c.seen_by for c in first_labels)
-        take(new_to_them, team.cover - covered)
+    cover(team.cover)
     take((c for c in takeable if c.lane is not None), MAX_GROWTH * team.window_size - len(chosen))
     # A newcomer becomes known only by labeling something, so a few tasks that the team has exhausted stay on offer.
     take((c for c in ranked if seen_by_all(c.seen_by, team.members)), team.standby - len(first_labels) - len(chosen))

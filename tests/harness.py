@@ -156,7 +156,10 @@ class LabProject:
         """The tasks that Label Studio would serve, first to last, by its own state."""
 
         def is_open(task):
-            return not task.is_labeled and sum(not a.was_cancelled for a in task.annotations) < task.overlap
+            return (
+                not task.is_labeled
+                and sum(not (a.was_cancelled or a.ground_truth) for a in task.annotations) < task.overlap
+            )
 
         def score(task):
             return min((p.score for p in task.predictions if p.model_version == MODEL_VERSION), default=2)

@@ -1,4 +1,4 @@
-"""The service's secret, and the weaker one that webhooks carry."""
+"""The service's secret, and the weaker ones that Label Studio gets."""
 
 import hmac
 import secrets
@@ -32,6 +32,11 @@ class Credentials:
 
     def derive(self, purpose: str) -> str:
         return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()
+
+    @property
+    def backend_password(self) -> str:
+        """Any Label Studio user can have this sent to an address of their own, so it opens only the protocol."""
+        return self.derive("backend")
 
     @property
     def webhook_secret(self) -> str:

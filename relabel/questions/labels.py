@@ -9,10 +9,10 @@ from relabel import states
 from relabel.formats.form import Answer
 from relabel.questions.outcome import Outcome, Weighed, join
 from relabel.questions.poll import Key, Poll
+from relabel.states import BLANKS_TO_GIVE_UP
 from relabel.votes import NO_LABEL, Bools, Floats, Ints, Strings
 
 NOT_ASKED = "not asked"  # The state of a question that the task's label hides, or that annotators chose to leave blank
-BLANKS_TO_GIVE_UP = 2  # One person may overlook an optional question. If two pass it by, it doesn't fit the task.
 
 
 @dataclass(frozen=True, eq=False)

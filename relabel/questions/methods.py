@@ -15,9 +15,7 @@ from relabel.questions.labels import Labels, combine
 from relabel.questions.outcome import Weighed
 from relabel.questions.parts import Plan, cut
 from relabel.questions.poll import Ballot, Key, code, in_key_order
-from relabel.states import judge
-
-COUNTING = ("majority", "soft")  # These promise plain counts of people's votes, so models have no say.
+from relabel.verdicts import COUNTING, verdicts_by
 
 
 def aggregate_form(
@@ -40,9 +38,8 @@ def aggregate_form(
     tables = [None] * len(parts) if counting else features_of(poll, parts, features)
     weighed = []
     for part, table in zip(parts, tables, strict=True):
-        counts = part.human_votes.counts
-        proba = METHODS[method](Problem(part.votes, part.gold, table, seed)) if counts.size else np.zeros(counts.shape)
-        weighed.append(Weighed(part, judge(proba, counts, part.gold), np.zeros(len(counts))))
+        verdicts = verdicts_by(method, Problem(part.votes, part.gold, table, seed), part.human_votes.counts)
+        weighed.append(Weighed(part, verdicts, np.zeros(len(part.task))))
     return combine(poll, weighed)
 
 

@@ -10,7 +10,7 @@ from relabel.policy import Policy, Reason, Tally, allowance, default_budget, ran
     ("policy", "state", "n_votes", "n_answered", "seen_by_all", "reason"),
     [
         ({}, "unlabeled", 0, 0, False, Reason.FIRST_LABEL),
-        ({}, "unlabeled", 0, 1, False, Reason.FIRST_LABEL),
+        ({}, "unlabeled", 0, 1, False, Reason.BELOW_MINIMUM),
         ({}, "unlabeled", 0, 0, True, Reason.SKIPPED_BY_ALL),
         ({}, "unlabeled", 0, 7, False, Reason.AT_LIMIT),
         ({"goal": "model"}, "unlabeled", 0, 0, False, Reason.NEW_EXAMPLE),
@@ -53,6 +53,8 @@ def test_a_reached_target_stops_all_but_the_minimum():
         ({"budget": "many"}, "'many'"),
         ({"strategy": "best"}, "nlmu"),
         ({"min_labels": 8}, "above max_labels"),
+        ({"goal": "model", "target": 0.9}, "Remove the target"),
+        ({"\ud800": 1}, "can't be"),
         ({"overlap": 3}, "has no 'overlap'"),
     ],
 )

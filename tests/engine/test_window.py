@@ -70,6 +70,16 @@ def test_the_last_label_does_not_wait_for_someone_who_went_home():
     assert list(choose([Candidate(1, 0.9, frozenset({1, 2})), Candidate(2, 0.1)], [], team, room=1)) == [2]
 
 
+def test_while_the_team_is_away_each_member_has_a_task_however_little_room_is_left():
+    team = Team(frozenset({1, 2}), working=frozenset({1}), is_away=True)
+    pool = [Candidate(task, 0.9, frozenset({2})) for task in range(9)] + [Candidate(9, 0.1, frozenset({1}))]
+    assert list(choose(pool, [], team, room=3)) == [0, 9, 1]
+
+
+def test_patience_follows_what_a_label_takes():
+    assert Team(seconds_per_label=2).patience < Team(seconds_per_label=240).patience == 1200
+
+
 def test_first_labels_keep_people_busy_so_only_early_repeats_open():
     first_labels = [Candidate(-task, 0.5) for task in range(1, 30)]
     pool = [Candidate(task, task / 100) for task in range(50)]

@@ -23,6 +23,7 @@ class _Commands(click.Group):
         service.serve,
         service.worker,
         service.doctor,
+        service.password,
         service.demo,
         projects.connect,
         projects.disconnect,

@@ -1,6 +1,7 @@
 """Commands about one Label Studio project."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -84,7 +85,8 @@ def connect(project_id: int, backend_url: str | None, **options: Any) -> None:
         lines += [f"  {change.setting}: {change.before!r} -> {change.after!r}" for change in changed]
     lines += [describe_policy(status), describe_budget(status), *status.notices]
     click.echo(plain("\n".join([*lines, 'Annotators press "Label All Tasks" as before.'])))
-    click.echo(f"The dashboard is at {url}/projects/{project_id}. {services.credentials.whereabouts}")
+    in_browser = re.sub(r"//[\w.-]+\.internal\b", "//localhost", url)  # Only containers know such a name.
+    click.echo(f"The dashboard is at {in_browser}/projects/{project_id}. {services.credentials.whereabouts}")
 
 
 @click.command()

@@ -43,6 +43,12 @@ def doctor(project_id: int | None) -> None:
 
 
 @click.command()
+def password() -> None:
+    """Print the password for adding Relabel on Label Studio's Model page."""
+    click.echo(load_services().credentials.backend_password)
+
+
+@click.command()
 @click.option("--label-studio", default="label-studio", show_default=True, help="The program that starts it.")
 @click.option("--tasks", default=200, show_default=True, type=click.IntRange(20, 2000))
 @click.option("--exit", "then_exit", is_flag=True, help="Stop after the table instead of waiting for Ctrl-C.")

@@ -1,7 +1,5 @@
 """Follow a project's labeling config, take its settings over, repair them, and give them back."""
 
-from sqlalchemy import func, select
-
 from relabel.errors import RelabelError
 from relabel.formats.config import parse_form
 from relabel.formats.form import Form
@@ -90,7 +88,7 @@ def hand_back(run: Run) -> None:
     if before is not None:
         _restore_settings(run, before)
     project.mode, project.has_webhook = Mode.DISCONNECTED, False
-    project.backend_url = project.original_settings = project.policy_json = project.extra_params = project.stop = None
+    project.backend_url = project.original_settings = project.extra_params = project.stop = None
 
 
 def _reset_overlaps(run: Run) -> None:
@@ -99,10 +97,8 @@ def _reset_overlaps(run: Run) -> None:
     Changing the project's overlap to one does so for all tasks at once. It must come before an overlap above one is
     restored, because Label Studio applies that only to the tasks that are above one already, if there are any.
     """
-    touched = select(func.count()).where(Task.project_id == run.project.id, Task.overlap != 1)
-    if run.session.execute(touched).scalar_one() or not run.project.is_synced:
-        run.studio.update_project(run.project.id, {"maximum_annotations": 2})
-    run.studio.update_project(run.project.id, {"maximum_annotations": 1})
+    for overlap in (2, 1):
+        run.studio.update_project(run.project.id, {"maximum_annotations": overlap})
 
 
 def _restore_settings(run: Run, before: project_settings.Values) -> None:

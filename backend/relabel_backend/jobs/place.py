@@ -32,7 +32,7 @@ def place(run: Run, team: Team) -> int:
         _ask(run, pool[task_id], Lane.EARLY if run.policy.goal == "model" else lane)
     chosen = [pool[task_id] for task_id in lanes]
     _reorder(run, chosen)
-    _free_abandoned(run, team, first_labels + chosen, incumbents)
+    _free_abandoned(run, team, first_labels + chosen, incumbents, allowed.room - len(chosen))
     wanting = run.query(Task.reason.in_([*OPTIONAL, Reason.FIRST_LABEL])).with_only_columns(Task.key).limit(1)
     run.project.is_finished = run.project.tally.labeled > 0 and run.session.scalar(wanting) is None
     return allowed.room - len(chosen)
@@ -113,22 +113,24 @@ def _reorder(run: Run, chosen: list[Task]) -> None:
             run.project.reorder_credit -= 1
 
 
-def _free_abandoned(run: Run, team: Team, queue: list[Task], incumbents: list[Task]) -> None:
+def _free_abandoned(run: Run, team: Team, queue: list[Task], incumbents: list[Task], spare: int) -> None:
     """Someone who walks away keeps their task locked for a day, and locks can be neither read nor lifted.
 
     A locked task sticks at the front of the queue while others pass it, so one that waits there too long gets a second
-    slot. The front is as long as the team, which bounds what this can cost at one label per annotator.
+    slot, out of the `spare` budget. Only the last few tasks get one without, which costs at most a label per annotator.
     """
     takeable = [task for task in queue if not window.seen_by_all(task.seen_by, team.members)]
     takeable.sort(key=lambda task: (task.tab_score or task.wanted_score or 0.0) if run.orders else task.id)
     # While the team is away a long queue waits for them, not for a lock. A short one may be all that they have left.
-    clock_runs = run.now - team.last_label_at < team.patience or 0 < len(takeable) <= len(team.members)
+    is_short = len(takeable) <= team.heads
+    clock_runs = is_short or run.now - team.last_label_at < team.patience
     front = takeable[: len(team.members)] if clock_runs else []
     for task in incumbents:
         if task.slots and task not in front:
             task.front_since, task.slots, task.in_window = None, 1, task.lane != Lane.FIRST_LABEL
     for task in front:
         task.in_window, task.front_since = True, task.front_since or run.now
-        if task.slots == 1 and run.now - task.front_since > team.patience:
+        affordable = is_short or sum(other.slots - 1 for other in front) < spare
+        if task.slots == 1 and affordable and run.now - task.front_since > team.patience:
             task.slots = 2
             run.decide(Action.WIDEN, "whoever holds it seems to have left", task)

@@ -28,9 +28,10 @@ def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
         run = Run(services, session, find_project(session, project_id), services.clock())
         try:
             _run(run, check)
-        except RelabelError as error:
+        except Exception as error:
             session.rollback()
-            run.project.fault = str(error)
+            unforeseen = f"Relabel failed with {type(error).__name__}. The log of `relabel serve` has the details."
+            run.project.fault = str(error) if isinstance(error, RelabelError) else unforeseen
             session.commit()
             raise
         run.project.fault, run.project.reconciled_at = None, services.clock()

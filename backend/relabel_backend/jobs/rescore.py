@@ -78,11 +78,12 @@ def _judge(run: Run, team: Team, tasks: list[Task]) -> None:
         )
         task.state, task.n_votes = str(labels.state[row]), int(labels.n_votes[row])
         answered = {a.annotator for a in task.annotations if a.role != Role.SKIP} - excluded
+        blank = {a.annotator for a in task.annotations if a.role == Role.EMPTY} - excluded
         exhausted = window.seen_by_all(task.seen_by, team.members)
-        reason = reason_for(policy, task.state, task.n_votes, len(answered), exhausted)
+        reason = reason_for(policy, task.state, task.n_votes, len(answered), exhausted, len(blank))
         if steers and reason != task.reason and reason not in (*OPTIONAL, Reason.FIRST_LABEL):
             run.decide(Action.END, reason, task)
-        task.rank = rank(policy, float(labels.priority[row]), task.n_votes)
+        task.rank = rank(policy, float(labels.priority[row]), task.n_votes, len(answered))
         _keep_first_labels_open(task, policy, reason)
         task.reason, task.staleness = reason, Staleness.FRESH
         tally += task.tally

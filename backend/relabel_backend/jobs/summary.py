@@ -17,14 +17,13 @@ from relabel.questions.parts import Part
 from relabel.typical_agreement import typical_agreement
 from relabel.votes import Ints
 from relabel_backend.store.models import Annotation, Project
+from relabel_backend.store.team import Timing, seconds_per_label
 from relabel_backend.store.votes import Material
 
 PARTS_REVIEWED = 3  # The ones with the most votes. Each further one makes every flag harder to earn.
 CONFUSIONS_SHOWN = 3
-MIN_SECONDS = 0.05  # Labels that come faster were imported.
-BREAK_SECONDS = 600  # A longer gap between two labels is not time spent on one.
 
-Times = dict[int, list[tuple[float, float | None]]]  # by annotator: when each vote came, and how long it took
+Times = dict[int, list[Timing]]  # by annotator
 
 
 def load_times(session: Session, project: Project) -> Times:
@@ -33,7 +32,7 @@ def load_times(session: Session, project: Project) -> Times:
     for annotator, at, took in session.execute(
         query.where(Annotation.project_id == project.id, Annotation.role == Role.VOTE)
     ):
-        times[annotator].append((at, took))
+        times[annotator].append((annotator, at, took))
     return times
 
 
@@ -50,7 +49,7 @@ def summarize(fitted: Fitted, labels: Labels, material: Material, times: Times) 
     annotators = [
         record
         | asdict(reviews.get(record["id"], conduct.Conduct()))
-        | {"confusions": mistakes[record["id"]], "seconds_per_label": _seconds_per_label(times[record["id"]])}
+        | {"confusions": mistakes[record["id"]], "seconds_per_label": seconds_per_label(times[record["id"]])}
         for record in fitted.report["annotators"]
     ]
     return fitted.report | {
@@ -101,10 +100,3 @@ def _mistakes(labels: Labels, material: Material) -> dict[int, list[dict[str, An
     commonest = {annotator: pairs.most_common(CONFUSIONS_SHOWN) for annotator, pairs in counts.items()}
     rows = {a: [{"label": label, "vote": vote, "count": n} for (label, vote), n in top] for a, top in commonest.items()}
     return defaultdict(list, rows)
-
-
-def _seconds_per_label(times: list[tuple[float, float | None]]) -> float | None:
-    """The median of what Label Studio measured, or else of the gaps between their labels."""
-    seconds = [took for _, took in times if took] or np.diff(sorted(at for at, _ in times)).tolist()
-    plausible = [value for value in seconds if MIN_SECONDS < value < BREAK_SECONDS]
-    return float(np.median(plausible)) if 2 * len(plausible) > len(seconds) else None

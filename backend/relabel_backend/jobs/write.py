@@ -1,5 +1,7 @@
 """Write the difference between the wanted and the known state of tasks to Label Studio."""
 
+from collections.abc import Callable
+
 from sqlalchemy import select, true, update
 
 from relabel import window
@@ -8,7 +10,9 @@ from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Task
 from relabel_backend.studio.client import NotFound, Refused
 
-TASKS_PER_RUN = 6  # Then read again: a write that rests on an old count can close a task that should be open.
+WRITES_PER_RUN = 10  # Then read again: a write that rests on an old count can close a task that should be open.
+MAX_CONSIDERED = 100
+BEHIND = 4  # With more tasks than this waiting to be opened, the team is outrunning the writes.
 
 # A bulk import recounts the whole project, which costs about as much as one single write per this many tasks.
 TASKS_PER_WRITE = 150
@@ -16,27 +20,41 @@ MIN_BULK = 4
 
 
 def write_tasks(run: Run, spare: int) -> None:
-    """Open before closing, so that nobody waits, unless the `spare` budget can't pay for both being open at once."""
-    differing = run.query(Task.differs == true())
-    to_open = run.tasks(differing.where(Task.slots > 0).order_by(Task.wanted_score).limit(TASKS_PER_RUN + 1))
-    to_close = run.tasks(differing.where(Task.slots == 0).limit(TASKS_PER_RUN + 1))
-    owed = len(to_close) - spare if len(to_close) <= TASKS_PER_RUN or spare > TASKS_PER_RUN else len(to_close)
-    tasks = to_close[: max(owed, 0)] + to_open + to_close[max(owed, 0) :]
-    run.unfinished |= len(tasks) > TASKS_PER_RUN
-    for task in tasks[:TASKS_PER_RUN]:
+    """`spare` is the budget that stays free beside the window."""
+    writes = _in_order(run, spare)
+    run.unfinished |= len(writes) > WRITES_PER_RUN
+    for write, task in writes[:WRITES_PER_RUN]:
         try:
-            _write(run, task)
+            write(run, task)
         except NotFound:
             # The task or its prediction was deleted. A sweep finds out which; until then, don't try again.
             run.session.execute(update(Task).where(Task.key == task.key).values(differs=False))
             run.sweep()
 
 
-def _write(run: Run, task: Task) -> None:
-    """The score first, so that a task never opens at its old place in the queue."""
+def _in_order(run: Run, spare: int) -> list[tuple[Callable[[Run, Task], None], Task]]:
+    differing = run.query(Task.differs == true())
+    wanted = run.tasks(differing.where(Task.slots > 0).order_by(Task.wanted_score).limit(MAX_CONSIDERED))
+    closings = [(_set_overlap, task) for task in run.tasks(differing.where(Task.slots == 0).limit(MAX_CONSIDERED))]
+    closed = [task for task in wanted if task.overlap_to_write is not None]
+
+    # A task gets its score before it opens, or it would be served from its old place. But when Label Studio is too slow
+    # for two writes a label, a rough order is better than "no more tasks", and the scores follow as time allows.
+    steps = (_set_overlap,) if len(closed) > BEHIND else (_set_score, _set_overlap)
+    openings = [(write, task) for task in closed for write in steps if write is _set_overlap or task.score_to_write]
+    scores = [(_set_score, task) for task in wanted if task.score_to_write and (_set_score, task) not in openings]
+    # Closing comes last, so that nobody waits for it, unless the budget can't pay for old and new being open at once.
+    owed = max(len(closings) - spare, 0) if len(closings) < MAX_CONSIDERED else len(closings)
+    return [*closings[:owed], *openings, *closings[owed:], *scores]
+
+
+def _set_score(run: Run, task: Task) -> None:
     if task.prediction_id and (score := task.score_to_write) is not None:
         run.studio.set_score(task.prediction_id, score)
         task.score = score
+
+
+def _set_overlap(run: Run, task: Task) -> None:
     if (overlap := task.overlap_to_write) is not None:
         run.studio.set_overlap(task.id, overlap, is_labeled=not task.slots)
         task.overlap, task.is_labeled = overlap, not task.slots
@@ -49,10 +67,10 @@ def score_new_tasks(run: Run) -> bool:
         return False
     try:
         if len(unscored) < max(MIN_BULK, run.project.tally.tasks / TASKS_PER_WRITE):
-            for task in run.tasks(run.query(Task.id.in_(list(unscored)[:TASKS_PER_RUN]))):
+            for task in run.tasks(run.query(Task.id.in_(list(unscored)[:WRITES_PER_RUN]))):
                 task.score = unscored[task.id]
                 task.prediction_id = run.studio.add_score(task.id, unscored[task.id]).id
-            run.unfinished |= len(unscored) > TASKS_PER_RUN
+            run.unfinished |= len(unscored) > WRITES_PER_RUN
         else:
             # A bulk import only appends and moves no updated_at, so only the list shows one from before a crash.
             _adopt_scores(run)

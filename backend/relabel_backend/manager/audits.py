@@ -157,7 +157,12 @@ def certify(services: Services, project_id: int) -> AuditRecord:
             for i in audit.items
         )
         correction = Correction(fmean(item.confidence for item in audit.items), _n_right(audit), len(audit.items))
-        session.get_one(Project, project_id).correction_json = asdict(correction)
+        project = session.get_one(Project, project_id)
+        standing = None if project.audit_is_outdated else project.correction
+        if (
+            standing is None or 2 * correction.n_sampled >= standing.n_sampled
+        ):  # A small lucky draw undoes no large one.
+            project.correction_json = asdict(correction)
         return _record(audit)
 
 

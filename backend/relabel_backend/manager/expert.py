@@ -16,7 +16,7 @@ from relabel_backend.services import Services
 from relabel_backend.store.models import Project, Ruling, Task
 from relabel_backend.store.projects import find_project
 
-TEAM_IS_DONE = (Reason.AT_LIMIT, Reason.SEEN_BY_ALL, Reason.SKIPPED_BY_ALL)
+TEAM_IS_DONE = (Reason.AT_LIMIT, Reason.SEEN_BY_ALL, Reason.SKIPPED_BY_ALL, Reason.LEFT_BLANK)
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,11 @@ def _waiting(project: Project) -> list[ColumnElement[bool]]:
     given_up: ColumnElement[bool] = Task.reason.in_(TEAM_IS_DONE)
     if project.stop == Reason.OUT_OF_BUDGET:
         given_up |= has_reason(project, Reason.OUT_OF_BUDGET) & (Task.n_votes > 0)
-    ruled = select(Ruling.task_key).where(*_standing(project))
     # Reconcile is a moment behind: a task that was just decided must not come again, and one just undone must.
-    undone = select(Ruling.task_key).where(Ruling.project_id == project.id, Ruling.is_applied == false())
-    wanted = given_up | ((Task.reason == Reason.EXPERT) & Task.key.in_(undone))
+    changed = select(Ruling.task_key).where(Ruling.project_id == project.id, Ruling.is_applied == false())
+    standing = select(Ruling.task_key).where(*_standing(project))
+    ruled = standing.where(Ruling.is_applied == false())
+    wanted = given_up | ((Task.reason == Reason.EXPERT) & Task.key.in_(changed) & Task.key.not_in(standing))
     return [Task.project_id == project.id, wanted, Task.key.not_in(ruled), Task.key.not_in(under_audit(project))]
 
 

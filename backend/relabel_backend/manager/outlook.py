@@ -94,6 +94,7 @@ def _forecast(
 ) -> Forecast:
     tasks = Sample.from_bytes(sample)
     options: dict[str, Any] = {"min_labels": min_labels, "estimate": estimate, "correction": correction}
+    options |= {"votes": tasks.votes, "prior": tasks.prior}
     return forecast(tasks.proba, tasks.n_votes, n_tasks, _annotators(team), max_labels, **options)
 
 

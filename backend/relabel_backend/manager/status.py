@@ -176,6 +176,8 @@ def _set_up_notices(project: Project, now: float) -> list[str]:
         notices.append(f"The last refit failed, and will be tried again. {project.fit.error}")
     if project.is_synced and not project.fault and project.form.notice:
         notices.append(project.form.notice)
+    if project.audit_is_outdated:
+        notices.append("The labels have changed much since the audit, and a new one would correct the estimate better.")
     if project.tally.votes == 0:
         notices.append(NOTHING_TO_LEARN)
     return notices

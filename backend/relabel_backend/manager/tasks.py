@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from relabel.errors import RelabelError
 from relabel.formats.form import answer_text
 from relabel.policy import OPTIONAL
+from relabel.states import GOLD
 from relabel_backend.manager.annotators import names
 from relabel_backend.manager.exhibit import Exhibit, exhibit, file_address
 from relabel_backend.manager.status import shown_reason
@@ -108,8 +109,9 @@ def task_detail(services: Services, project_id: int, task_id: int) -> Detail:
         columns = Decision.at, Decision.action, Decision.reason, Decision.n_votes, Decision.confidence
         log = select(*columns).where(Decision.project_id == project_id, Decision.task_id == task_id)
         decisions = [row._asdict() for row in session.execute(log.order_by(Decision.id.desc()).limit(DECISIONS_SHOWN))]
-        ruled = select(Ruling.answer).where(Ruling.task_key == task.key, Ruling.is_undone == false())
-        ruling = session.scalar(ruled.order_by(Ruling.id.desc()).limit(1))
+        # A ruling for a class that the config has lost since makes no gold, and doesn't count.
+        is_ruled = select(Ruling.id).where(Ruling.task_key == task.key, Ruling.is_undone == false()).limit(1)
+        ruling = labels.label[0] if labels.state[0] == GOLD and session.scalar(is_ruled) else None
         shown = exhibit(services.settings, project.form, task.id, task.data)
         (row,) = _rows(services, session, project, [task])
         return Detail(row, shown, probabilities, decisions, answer_text(ruling) if ruling else None)
@@ -123,7 +125,7 @@ def task_file(services: Services, project_id: int, task_id: int, position: int) 
 
 
 def find_task(session: Session, project: Project, task_id: int) -> Task:
-    task = session.scalar(select(Task).where(Task.project_id == project.id, Task.id == min(task_id, 2**62)))
+    task = session.scalar(select(Task).where(Task.project_id == project.id, Task.id == max(min(task_id, 2**62), 0)))
     if task is None:
         raise Missing(f"Project {project.id} has no task {task_id}. It may have been deleted in Label Studio.")
     if session.scalar(under_audit(project).where(AuditItem.task_key == task.key)):

@@ -102,6 +102,11 @@ class Project(Base):
         return Correction(**self.correction_json) if self.correction_json else None
 
     @property
+    def audit_is_outdated(self) -> bool:
+        correction, estimate = self.correction, self.tally.estimated_accuracy
+        return correction is not None and estimate is not None and correction.is_outdated(estimate)
+
+    @property
     def tally(self) -> Tally:
         return Tally(**self.tally_json)
 
@@ -206,7 +211,8 @@ class Task(Base):
     prediction_id: Mapped[int | None] = mapped_column(BigInteger)
     score: Mapped[float | None]
     n_rows: Mapped[int] = mapped_column(default=0)  # annotations that aren't skips
-    n_answered: Mapped[int] = mapped_column(default=0)  # the annotators of those
+    n_occupying: Mapped[int] = mapped_column(default=0)  # those of them that use up overlap: all but ground truth
+    n_answered: Mapped[int] = mapped_column(default=0)  # the annotators of the rows
 
     # The verdict.
     staleness: Mapped[int] = mapped_column(default=Staleness.URGENT)
@@ -247,9 +253,8 @@ class Task(Base):
     def overlap_to_write(self) -> int | None:
         """Label Studio serves a task while it has fewer rows than overlap, and closes it by distinct annotators."""
         if self.slots:
-            return (
-                None if self.overlap == self.n_rows + self.slots and not self.is_labeled else self.n_rows + self.slots
-            )
+            overlap = self.n_occupying + self.slots
+            return None if self.overlap == overlap and not self.is_labeled else overlap
         return None if self.is_labeled and self.overlap <= self.n_answered else self.n_answered
 
     @property
@@ -263,8 +268,9 @@ class Task(Base):
         self.routed_to = self.tab_score = None
 
     def count_annotations(self) -> None:
-        answered = [annotation.annotator for annotation in self.annotations if annotation.role != Role.SKIP]
-        self.n_rows, self.n_answered = len(answered), len(set(answered))
+        rows = [annotation for annotation in self.annotations if annotation.role != Role.SKIP]
+        self.n_rows, self.n_answered = len(rows), len({row.annotator for row in rows})
+        self.n_occupying = sum(not row.ground_truth for row in rows)
 
 
 @event.listens_for(Task, "before_update")

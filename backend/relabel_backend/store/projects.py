@@ -34,6 +34,8 @@ def watch_project(session: Session, project_id: int) -> Project:
         session.flush()
     elif project.mode == Mode.DISCONNECTED:
         project.mode, project.is_synced, project.sweep_after, project.checked_at = Mode.OBSERVING, False, 0, 0.0
+        # What the old policy says about the labels still holds. What to spend is a new decision.
+        project.policy_json = project.policy_json and project.policy_json | {"budget": None, "paused": False}
     return project
 
 

@@ -37,7 +37,7 @@ def check_address(studio: Studio, url: str) -> None:
 
 def register(studio: Studio, project: int, url: str, credentials: Credentials) -> None:
     """Add or repair the backend and its webhook."""
-    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": USER, "basic_auth_pass": credentials.secret}
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": USER, "basic_auth_pass": credentials.backend_password}
     existing = find_backend(studio, project, url)
     try:
         title = {} if existing else {"title": TITLE}

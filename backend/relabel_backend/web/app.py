@@ -34,7 +34,7 @@ def create_app(services: Services, scheduler: Scheduler) -> Flask:
         PERMANENT_SESSION_LIFETIME=timedelta(days=SESSION_DAYS),
     )
     app.extensions["relabel"] = services
-    app.extensions["sign-in attempts"] = auth.Attempts()
+    app.extensions["sign-in attempts"] = attempts = auth.Attempts()
     set_up(app.jinja_env)
     app.jinja_env.globals["form_token"] = auth.form_token
 
@@ -48,7 +48,7 @@ def create_app(services: Services, scheduler: Scheduler) -> Flask:
         response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
         return response
 
-    app.before_request(auth.guard(services.credentials))
+    app.before_request(auth.guard(services.credentials, attempts))
     for routes in (protocol.routes(MLBackend(services, scheduler)), api.routes, pages.routes, review_pages.routes):
         app.register_blueprint(routes)
     app.register_error_handler(RelabelError, _refuse)

@@ -20,16 +20,18 @@ MAX_FAILURES = 10
 FAILURE_SECONDS = 60
 
 
-def guard(credentials: Credentials) -> Callable[[], Response | None]:
-    webhook_secret = credentials.webhook_secret
+def guard(credentials: Credentials, attempts: "Attempts") -> Callable[[], Response | None]:
+    webhook_secret, backend_password = credentials.webhook_secret, credentials.backend_password
 
     def check() -> Response | None:
         login = request.authorization
+        password = login.password if login and login.type == "basic" else None
         allowed = (
             request.endpoint in OPEN_ENDPOINTS
             or session.get("signed_in")
-            or (login and login.type == "basic" and matches(login.password, credentials.secret))
             or (request.path == "/webhook" and matches(request.headers.get(WEBHOOK_HEADER), webhook_secret))
+            or (request.blueprint == "protocol" and matches(password, backend_password))
+            or (password and attempts.check(password, credentials, repeats_count=False))
         )
         if not allowed:
             return _turn_away()
@@ -73,16 +75,18 @@ def _refuse_other_sites() -> None:
 
 
 class Attempts:
-    """Wrong passwords from all addresses together. Whoever is signed in stays so."""
+    """Wrong guesses at the secret, from all addresses together. Whoever is signed in stays so."""
 
     def __init__(self) -> None:
-        self._failures: deque[float] = deque(maxlen=MAX_FAILURES)
+        self._failures: deque[tuple[float, int]] = deque(maxlen=MAX_FAILURES)
         self._guard = threading.Lock()
 
-    def check(self, password: str, credentials: Credentials) -> bool:
+    def check(self, password: str, credentials: Credentials, repeats_count: bool = True) -> bool:
+        """A program that keeps sending one old password guesses nothing, and must not lock people out."""
         with self._guard:
-            if len(self._failures) == MAX_FAILURES and time.monotonic() - self._failures[0] < FAILURE_SECONDS:
+            if len(self._failures) == MAX_FAILURES and time.monotonic() - self._failures[0][0] < FAILURE_SECONDS:
                 abort(429, "Too many wrong secrets. Wait a minute, and try again.")
-            if not (right := matches(password.strip(), credentials.secret)):
-                self._failures.append(time.monotonic())
+            right = matches(password.strip(), credentials.secret)
+            if not right and (repeats_count or all(hash(password) != guess for _, guess in self._failures)):
+                self._failures.append((time.monotonic(), hash(password)))
             return right

@@ -23,6 +23,11 @@ Model = TypeVar("Model", bound=BaseModel)
 services: Services = LocalProxy(lambda: current_app.extensions["relabel"])  # type: ignore[assignment]
 
 
+class _Switches(BaseModel):
+    stored: bool = False
+    name_annotators: bool = False
+
+
 def parse(shape: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return shape.model_validate({name: value for name, value in values.items() if value != ""})
@@ -35,14 +40,14 @@ def send_labels(project_id: int) -> Response:
     kind = request.args.get("format", "csv")
     if kind not in WRITERS:
         raise RelabelError(f"There is no format {kind!r}. Choose one of: {', '.join(WRITERS)}.")
-    if not request.args.get("stored"):
+    if not parse(_Switches, request.args).stored:
         refresh(services, project_id)
     writer, labels = WRITERS[kind], export(services, project_id, request.args.get("method", "auto"))
     return _download(writer.write(labels), writer.media_type, f"project-{project_id}-labels{writer.suffix}")
 
 
 def send_report(project_id: int) -> Response:
-    page = report(services, project_id, name_annotators=bool(request.args.get("name_annotators")))
+    page = report(services, project_id, name_annotators=parse(_Switches, request.args).name_annotators)
     return _download(page.encode(), "text/html", f"project-{project_id}-report.html")
 
 

@@ -36,7 +36,7 @@ def to_changes(fields: Mapping[str, str], current: Policy, has_boxes: bool = Tru
     typed = {name: fields[name].strip() for name in LABELS if name in fields and name not in BOXES}
     changes: dict[str, Any] = {name: text or None for name, text in typed.items() if text or name in MAY_BE_CLEARED}
     changes |= {name: name in fields for name in BOXES if has_boxes}
-    if re.fullmatch(r"\d{1,3}([, ]\d{3})+", changes.get("budget", "")):
+    if re.fullmatch(r"\d{1,3}([,.\s]\d{3})+", changes.get("budget", "")):
         changes["budget"] = re.sub(r"\D", "", changes["budget"])
     problems = {}
     if text := changes.pop("target", None):

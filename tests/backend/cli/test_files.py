@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from relabel.formats.writers import WRITERS
-from relabel_backend.demo.people import import_tasks
+from relabel_backend.demo.people import SimulatedAnnotator, import_tasks
 from tests.engine.formats.samples import BEST, BREED, COLOURS, PAIR, PET, STARS, annotation, config, item, task
 from tests.harness import cli
 
@@ -134,7 +134,7 @@ def test_help_loads_no_numerics():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_a_real_project_gives_the_same_labels_in_each_format_and_imports_again(lab, crew, tmp_path):
+def test_a_real_project_gives_the_same_labels_in_each_format_and_imports_again(lab, account, crew, tmp_path):
     xml = config(PET, COLOURS, STARS, BREED, BEST, PAIR, '<TextArea name="note" toName="t"/>')
     (tmp_path / "config.xml").write_text(xml)
     source, copy = lab.project(0, config=xml), lab.project(0, config=xml)
@@ -150,9 +150,9 @@ def test_a_real_project_gives_the_same_labels_in_each_format_and_imports_again(l
         (tmp_path / "export").write_bytes(lab.client.stream(path).content)
         return cli("aggregate", tmp_path / "export", "--config", tmp_path / "config.xml", *options)
 
-    people = [user.id for user in lab.studio.users()][:4]
+    people = [SimulatedAnnotator(lab.client.url, f"simulated-{n}@example.com", account.password).id for n in range(8)]
     data = {"text": 'He said "miaou",\ntwice', "other": "b", "replies": [{"value": "reply 0"}, {"value": "reply 1"}]}
-    votes = [[annotation(who, *result(n + (n == 0 and who in people[:2]))) for who in people] for n in range(6)]
+    votes = [[annotation(who, *result(n + (n == 0 and who in people[:4]))) for who in people] for n in range(6)]
     import_tasks(lab.client, source.id, [{"data": data, "annotations": annotations} for annotations in [*votes, []]])
 
     from_json = labels_in(source, "JSON")

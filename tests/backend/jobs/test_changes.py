@@ -78,9 +78,38 @@ def test_an_empty_annotation_is_reported_and_the_task_still_gets_a_label(lab, cr
     project.reconcile()
 
     assert project.status.left_out == {"empty": 1}
-    assert any("no answer to the question" in notice for notice in project.status.notices)
+    assert any("answer no question" in notice for notice in project.status.notices)
     assert project.work_off(crew[1:2]) == project.tasks
     assert project.stored(project.tasks[0]).label_text == "cat"
+
+
+def test_blank_answers_are_asked_again_only_within_the_policy_and_only_once(lab, crew):
+    project = lab.project(1).connect(budget=9, paused=True)
+    crew[0].annotate(project.served_to(crew[0]), result=[])
+    project.reconcile()
+    assert project.queue() == []
+
+    project.set_policy(paused=False)
+    crew[1].annotate(project.served_to(crew[1]), result=[])
+    project.reconcile()
+    assert (project.queue(), project.status.reasons) == ([], {Reason.LEFT_BLANK: 1})
+
+
+def test_a_reopened_task_with_imported_annotations_goes_to_one_person_at_a_time(lab, crew):
+    project = lab.project(0)
+    project.add_tasks(3, annotations=[{"result": answer("cat")}, {"result": answer("dog"), "completed_by": crew[3].id}])
+    project.connect()
+
+    assert sorted(project.served_to(annotator) for annotator in crew[:3]) == project.tasks
+
+
+def test_an_unforeseen_error_shows_as_a_fault(lab, monkeypatch):
+    project = lab.project(1).connect()
+    monkeypatch.setattr(lab.studio, "users", lambda: {}["missing"])
+    with pytest.raises(KeyError):
+        project.reconcile()
+
+    assert "KeyError" in project.status.fault
 
 
 def test_two_answers_from_one_account_are_one_vote(lab, crew):
@@ -104,6 +133,8 @@ def test_ground_truth_is_gold_only_when_the_policy_says_so(lab, crew):
 
     project.set_policy(ground_truth_is_gold=True)
     assert (project.stored(task).label_text, project.stored(task).reason) == ("dog", Reason.EXPERT)
+    assert f"{task},dog,1.0,4,gold" in lab.cli("export", project.id).stdout
+    lab.cli("disconnect", project.id)
     assert f"{task},dog,1.0,4,gold" in lab.cli("export", project.id).stdout
 
 

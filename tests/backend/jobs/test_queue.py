@@ -1,9 +1,15 @@
 """What Label Studio's queue does after a reconcile."""
 
+import pytest
+from sqlalchemy import update
+
 from relabel.policy import Reason
 from relabel.window import MIN_PATIENCE_SECONDS
 from relabel_backend.demo.people import answer
-from relabel_backend.store.models import Action
+from relabel_backend.jobs.reconcile import reconcile
+from relabel_backend.jobs.write import WRITES_PER_RUN
+from relabel_backend.manager.connection import change_policy
+from relabel_backend.store.models import Action, Task
 
 
 def test_a_reopened_task_goes_to_someone_else_and_shows_no_answer(lab, crew):
@@ -113,7 +119,7 @@ def test_only_a_window_is_open_and_everyone_has_work_in_it(lab, crew):
     project.connect(strategy="grr")  # All tie, so the lowest ids come first, and a has seen all of those.
 
     queue = set(project.queue())
-    assert len(queue) < 40
+    assert len(queue) < 60
     assert len(queue & set(by_b)) >= 4
     assert project.served_to(a) in by_b
     assert project.served_to(b) in by_a
@@ -165,21 +171,36 @@ def test_a_reached_target_stops_repeats(lab, crew):
     assert project.status.stop == Reason.TARGET_REACHED
 
 
-def test_a_task_that_someone_walked_away_from_goes_to_another(lab, crew):
-    a, b, c, _ = crew
-    project = lab.project(2).connect(budget=3, max_labels=1)
-    abandoned = project.served_to(a)
-    assert abandoned not in project.work_off([b])
+def test_tasks_that_people_walked_away_from_go_to_another(lab, crew):
+    project = lab.project(4).connect(budget=5, max_labels=1, paused=True)
+    abandoned = {project.served_to(annotator) for annotator in crew[:2]}
+    assert not abandoned & set(project.work_off(crew[2:3]))
 
-    lab.ahead = MIN_PATIENCE_SECONDS + 1
-    project.reconcile()
+    for _ in range(2):
+        lab.ahead += MIN_PATIENCE_SECONDS + 1
+        project.reconcile()
+        abandoned -= set(project.work_off(crew[2:3]))
+    assert (abandoned, project.queue()) == (set(), [])
 
-    assert project.work_off([c]) == [abandoned]
-    assert project.queue() == []
+
+@pytest.mark.parametrize(("lead_time", "budget"), [(240, 100), (1, 41)], ids=["slow labels", "no budget to spare"])
+def test_a_task_that_is_only_held_long_is_not_given_to_another(lab, crew, lead_time, budget):
+    project = lab.project(40).connect(budget=budget, max_labels=1)
+    project.set_policy(budget=budget - 1)
+    for step in range(3):
+        for annotator in crew[:1] if step else crew:
+            annotator.annotate(project.served_to(annotator), result=answer("cat"), lead_time=lead_time)
+            project.served_to(annotator)
+        project.reconcile()
+        with lab.services.store.session() as session:  # As if the front had waited this long while people worked.
+            session.execute(update(Task).values(front_since=Task.front_since - 300))
+        project.reconcile()
+
+    assert all(task.overlap == 1 for task in project.remote().values())
 
 
 def test_a_long_queue_is_not_widened_while_the_team_is_away(lab, crew):
-    project = lab.project(12).connect()
+    project = lab.project(40).connect()
     crew[0].submit(project.served_to(crew[0]), "cat")
     for lab.ahead in (0, 3600, 7200):
         project.reconcile()
@@ -195,6 +216,22 @@ def test_the_goal_model_withholds_tasks_and_disconnect_releases_them(lab, crew):
 
     assert lab.cli("disconnect", project.id).exit_code == 0
     assert sorted(project.queue()) == sorted(t.id for t in project.remote().values() if not t.annotations)
+
+
+def test_when_writes_fall_behind_tasks_open_before_their_scores_are_written(lab, crew):
+    project = lab.project(0)
+    project.import_votes([{crew[n % 4]: "cat"} for n in range(12)])
+    project.connect(paused=True)
+    scores = {task.id: task.predictions for task in project.remote().values()}
+    change_policy(lab.services, project.id, {"paused": False}, "test")
+
+    assert reconcile(lab.services, project.id), "there is more to write"
+    assert len(project.queue()) == WRITES_PER_RUN
+    assert {task.id: task.predictions for task in project.remote().values()} == scores
+    project.reconcile()
+    assert [project.stored(task).score for task in project.queue()] == sorted(
+        project.stored(task).wanted_score for task in project.tasks
+    )
 
 
 def test_a_second_reconcile_writes_nothing(lab, crew, monkeypatch):

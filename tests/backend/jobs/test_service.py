@@ -197,7 +197,7 @@ def test_a_redis_that_is_down_shows_in_status(lab, crew):
 def test_a_backend_added_on_the_model_page_observes_until_it_gets_a_policy(lab, crew):
     lab.serve()
     project = lab.project(1)
-    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "x", "basic_auth_pass": lab.services.credentials.secret}
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "x", "basic_auth_pass": lab.cli("password").stdout.strip()}
     fields = {"project": project.id, "url": lab.url, "title": "My backend"} | login
     lab.studio.save("ml", None, fields)
     crew[0].submit(project.served_to(crew[0]), "cat")

@@ -43,6 +43,12 @@ def test_an_audit_finds_a_shared_mistake_and_corrects_what_the_target_stops_on(p
     assert project.status.estimated_accuracy < 0.93
     assert project.status.stop != Reason.TARGET_REACHED
 
+    corrected = project.status.estimated_accuracy
+    project.api("POST", "/audits", {"n": 1})
+    answer_all(project)
+    project.api("POST", "/audits/open/certify")
+    assert project.status.estimated_accuracy == corrected, "a tiny audit undoes no large one"
+
 
 def test_an_open_audit_hides_labels_everywhere_and_gives_no_partial_certificate(project):
     project.api("POST", "/audits", {"n": 10})
@@ -67,8 +73,9 @@ def test_every_draw_stays_on_record_and_in_the_report(project, crew, lab, tmp_pa
 
     assert lab.cli("report", project.id, "-o", tmp_path / "report.html").exit_code == 0
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(text in page for text in ("Abandoned after 6 answers", "Certified", "Krippendorff", "At least"))
+    assert all(text in page for text in ("Abandoned after 6 answers", "Certified", "Krippendorff", "at least"))
     assert not any(text in page for text in ("simulated-", "<script", "<link", " src=", " href=", "url("))
+    assert crew[0].email not in project.api("GET", "/report", name_annotators="false").text
     assert crew[0].email in lab.cli("report", project.id, "--name-annotators").stdout
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from relabel.policy import Reason
+from relabel_backend.demo.people import labeling_config
 
 
 @pytest.fixture
@@ -44,6 +45,17 @@ def test_undo_brings_back_the_ruling_before_and_then_the_task(project):
 def test_a_ruling_must_answer_the_question(project, body, named):
     reply = project.api("PUT", f"/tasks/{project.tasks[0]}/ruling", body)
     assert (reply.status_code, named in reply.json()["error"]) == (400, True)
+
+
+def test_a_ruling_for_a_class_that_is_gone_returns_its_task_to_the_queue(project):
+    project.change(label_config=labeling_config(["cat", "dog", "bird"]))
+    project.reconcile()
+    project.api("PUT", f"/tasks/{project.tasks[0]}/ruling", {"label": "bird"})
+    project.change(label_config=labeling_config(["cat", "dog", "Bird"]))
+    project.reconcile()
+
+    assert project.api("GET", "/expert").json()["waiting"] == 10
+    assert project.api("GET", f"/tasks/{project.tasks[0]}").json()["ruling"] is None
 
 
 def test_a_ruling_closes_an_open_task(lab, crew):

@@ -59,7 +59,7 @@ def test_no_change_is_accepted_from_another_site(signed_in):
 
 def test_a_form_with_its_token_is_accepted_until_sign_out(signed_in, services):
     token = token_of(signed_in, "/projects/7/policy")
-    assert signed_in.post("/projects/7/policy", data={"budget": "1,200", "save": "", "token": token}).status_code == 302
+    assert signed_in.post("/projects/7/policy", data={"budget": "1.200", "save": "", "token": token}).status_code == 302
     assert project_status(services, 7).budget == 1200
 
     signed_in.post("/sign-out", data={"token": token})
@@ -72,6 +72,17 @@ def test_a_form_with_its_token_is_accepted_until_sign_out(signed_in, services):
 )
 def test_signing_in_leads_back_only_to_our_own_pages(web, services, after, goes_to):
     assert sign_in(web, services.credentials.secret, f"?next={after}").location == goes_to
+
+
+def test_the_password_that_label_studio_holds_opens_only_the_backends_routes(web, services):
+    login = "relabel", services.credentials.backend_password
+    assert [web.get(path, auth=login).status_code for path in ("/versions", "/api/projects", "/")] == [200, 401, 302]
+
+
+def test_guessing_by_basic_authentication_is_slowed_down_and_label_studio_is_not(web, services):
+    replies = [web.get("/versions", auth=("relabel", f"guess {n}")).status_code for n in range(MAX_FAILURES + 1)]
+    assert replies == [401] * MAX_FAILURES + [429]
+    assert web.get("/versions", auth=("relabel", services.credentials.backend_password)).status_code == 200
 
 
 def test_guessing_the_secret_is_slowed_down(web):

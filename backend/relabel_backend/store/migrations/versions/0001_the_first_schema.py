@@ -142,6 +142,7 @@ def upgrade() -> None:
         sa.Column("prediction_id", sa.BigInteger(), nullable=True),
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("n_rows", sa.Integer(), nullable=False),
+        sa.Column("n_occupying", sa.Integer(), nullable=False),
         sa.Column("n_answered", sa.Integer(), nullable=False),
         sa.Column("staleness", sa.Integer(), nullable=False),
         sa.Column("n_votes", sa.Integer(), nullable=False),
