@@ -9,9 +9,9 @@ early if that prediction gets worse.
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.special import log_softmax, logsumexp
 
+from relabel.aggregation.given_answers import GivenAnswers
 from relabel.aggregation.problem import Problem
 from relabel.numerics import normalize, softmax
 from relabel.states import with_gold
@@ -36,13 +36,13 @@ def joint_em(problem: Problem) -> Floats:
 
 def joint_posterior(votes: Votes, gold: Ints, points: Floats | None) -> Floats:
     """(T, K) P(y | x, votes) for tasks at (T, d) `points`. Gold tasks stay fixed and inform everything else."""
-    error_rates = _ErrorRates(votes)
+    given = GivenAnswers(votes)
     known = (votes.per_task > 0) | (gold != NO_LABEL)
     ruled_out = np.where(with_gold(np.ones(votes.counts.shape), gold) > 0, 0.0, -np.inf)  # (T, K)
     proba = with_gold(normalize(votes.counts), gold)
     weights, best = proba * known[:, None], -np.inf  # Until there is a classifier, the other tasks have nothing to say.
     for _ in range(MAX_ROUNDS if known.any() else 0):
-        from_votes = error_rates.log_likelihood(proba) + ruled_out  # (T, K)
+        from_votes = given.log_likelihood(_error_rates(given, proba)) + ruled_out  # (T, K)
         candidates = _classifiers(points, weights)
         fits = [logsumexp(candidate[known] + from_votes[known], axis=1).sum() for candidate in candidates]
         chosen = int(np.argmax(fits)) if max(fits) > fits[0] + SIGNIFICANT else 0
@@ -66,19 +66,9 @@ def _classifiers(points: Floats | None, weights: Floats) -> list[Floats]:
     return [log_softmax(log_prior + power * density, axis=1) for power in POWERS]
 
 
-class _ErrorRates:
-    """P(vote_j | y), kept only for the answers that each annotator gave, so that many classes don't cost A K K."""
-
-    def __init__(self, votes: Votes) -> None:
-        cells, cell = np.unique(votes.annotator.astype(np.int64) * votes.n_classes + votes.label, return_inverse=True)
-        self.annotator, answer = np.divmod(cells, votes.n_classes)  # (cells,)
-        ones = np.ones(len(votes))
-        self.answered = sparse.csr_array((ones, (cell, votes.task)), (len(cells), votes.n_tasks))
-        self.saw = sparse.csr_array((ones, (votes.annotator, votes.task)), (votes.n_annotators, votes.n_tasks))
-        is_right = answer[:, None] == np.arange(votes.n_classes)  # (cells, K)
-        self.imagined = PRIOR_VOTES * (PRIOR_SKILL * is_right + (1 - PRIOR_SKILL) / votes.n_classes)
-
-    def log_likelihood(self, proba: Floats) -> Floats:
-        """The M step for the error rates, and under them (T, K) sum_j log P(vote_j | y)."""
-        rates = (self.answered @ proba + self.imagined) / ((self.saw @ proba)[self.annotator] + PRIOR_VOTES)
-        return np.asarray(self.answered.T @ np.log(rates))
+def _error_rates(given: GivenAnswers, proba: Floats) -> Floats:
+    """The M step for P(vote_j | y)."""
+    n_classes, seen = proba.shape[1], given.seen(proba)
+    is_right = given.answer[:, None] == np.arange(n_classes)
+    imagined = PRIOR_VOTES * (PRIOR_SKILL * is_right + (1 - PRIOR_SKILL) / n_classes)
+    return np.asarray((seen + imagined) / (given.totals(seen) + PRIOR_VOTES))
