@@ -3,6 +3,7 @@ import pytest
 
 from benchmarks.datasets import Dataset
 from benchmarks.target import stops
+from relabel.correction import Correction
 from relabel.target import cautious_accuracy, reached
 from tests.engine.cases import simulated
 
@@ -18,6 +19,13 @@ def test_a_small_project_needs_a_wider_margin():
 def test_a_high_target_is_within_reach_of_settled_labels():
     assert reached(0.995, *sums(2000, 0.997))
     assert not reached(0.998, *sums(2000, 0.997))
+
+
+def test_wrong_labels_that_an_audit_found_are_not_multiplied():
+    n_tasks, confidence, variance = sums(10_000, 0.99)
+    corrected = Correction(0.99, 900, 1000).apply_to_sum(confidence, n_tasks)
+    assert cautious_accuracy(n_tasks, corrected, variance) == pytest.approx(corrected / n_tasks)
+    assert cautious_accuracy(*sums(n_tasks, corrected / n_tasks)) < corrected / n_tasks - 0.02
 
 
 def test_no_labels_reach_no_target():
