@@ -16,6 +16,7 @@ from benchmarks import small_teams
 from benchmarks.accuracy import right_and_claimed
 from benchmarks.budget import SMOOTHING
 from benchmarks.datasets import Dataset, as_table, crowd_sets, simulated_sets
+from benchmarks.dips import dip
 from benchmarks.report import geometric_mean, options, show
 from benchmarks.savings import is_eligible
 from relabel.live import refit
@@ -27,6 +28,7 @@ from relabel.votes import Floats
 
 Changes = dict[str, Any]  # From the dotted name of something in `relabel` to what replaces it
 SMALL_TEAM_SEEDS = 12
+EARLY_ROUNDS = 3
 
 
 def _silent(matrix: Any, *_: object) -> Callable[[Floats, Floats], Floats]:
@@ -46,9 +48,12 @@ TEAM_PARTS = {
     "Each annotator's own rows": _auto(confusion__ROW_SHRINK=1e9),
     "Shrinking those rows": _auto(confusion__ROW_SHRINK=1e-3),
     "The limit on one person's say": _auto(confusion__FULL_SAY=1e9),
-    "Muting same-clickers at the start": _auto(crowd__VARIED_ENOUGH=1e-9),
+    "Muting same-clickers at the start": _auto(shares__VARIED_ENOUGH=1e-9),
+    "Holding the shares while votes are lone": _auto(crowd__lone_share=lambda problem: 0.0),
+    "The benefit of the doubt for a rare class": _auto(shares__MAX_BENEFIT=1.0),
     "Stopping early": _auto(crowd__DETAIL_ROUNDS=100),
     "The temperature for shared errors": _auto(crowd__SHARED_ERROR=1.0, crowd__SHARED_ERROR_PER_VOTE=0.0),
+    "Sparing doubtful tasks that temperature": _auto(crowd__SURENESS=0),
     "Caution while few votes are checked": _auto(crowd__FIRST_TRUST=1.0, crowd__EARLY_CHECKS=1e-9),
 }
 CLASSIFIER_PARTS = {
@@ -90,8 +95,10 @@ def team_figures(crowds: list[Dataset]) -> dict[str, float]:
         "Worst loss": (majority - right).max(),
         "Gap to claim": np.abs(claimed - right).mean(),
         "At 2 votes": 100 * np.mean([accuracy(engine()(v)[0], c.truth) for v, c in zip(thinned, crowds, strict=True)]),
+        "Early dip": np.mean([dip(each, 0, EARLY_ROUNDS)["Worst dip"] for each in crowds]),
         "Small teams: right": teams["auto"].mean(),
         "Worst loss ": (teams["majority"] - teams["auto"]).max(),
+        "Rare class found": teams["Recall of rare, auto"].mean(),
         "Settled unchecked": 100 * np.mean(relabel.aggregate(as_table(unchecked)).states == SETTLED),
     }
 

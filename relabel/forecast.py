@@ -24,7 +24,7 @@ OUT_OF_REACH_BELOW = 0.3  # Of the futures reach the target. Those that fail inc
 
 # The futures know only independent annotators and today's classifier. These widen the range for the rest, and were set
 # by benchmarks/forecast.py. Each is per unit of surprise.
-STAYS_CAUTIOUS = 0.5  # How far the engine keeps today's view of the team, as it does where people share mistakes
+STAYS_CAUTIOUS = 0.7  # How far the engine keeps today's view of the team, as it does where people share mistakes
 DOUBT_SPREAD = 0.15  # In the logarithm of the doubt that is left, once all evidence is new
 DIP_SPREAD = 0.4  # The same, upward, at any one moment: estimates dip, while a target is met at their best.
 COST_SPREAD = 0.1  # In the logarithm of the repeats that any result takes

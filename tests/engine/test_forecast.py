@@ -32,7 +32,7 @@ def forecast_of(votes, max_labels=7, n_tasks=None, gold=None, **options):
 
 def test_halfway_through_it_is_near_what_the_project_then_takes():
     errors, covered = [], []
-    for seed in range(12):
+    for seed in range(30):
         rng, rounds = np.random.default_rng(seed), []
         pool = voted(rng.uniform(0.7, 0.9, 8), 7, 600, 3 + seed % 3, seed)
         for played in replay(pool, engine(), seed, round_share=0.1):
@@ -44,8 +44,8 @@ def test_halfway_through_it_is_near_what_the_project_then_takes():
         need, left = forecast_of(halfway).labels_to_reach(0.97), len(rounds[-1]) - len(halfway)
         errors.append(abs((need.expected or math.inf) / left - 1))
         covered.append((need.low or math.inf) <= left <= (need.high or math.inf))
-    assert np.median(errors) <= 0.4  # Twelve small projects show a gross fault. The benchmark measures the error.
-    assert sum(covered) >= 8
+    assert np.median(errors) <= 0.4  # Thirty small projects show a gross fault. The benchmark measures the error.
+    assert sum(covered) >= 20
 
 
 def test_the_votes_show_who_is_good_and_fewer_of_them_leave_more_open():

@@ -39,6 +39,10 @@ class Fitted(Generic[Model]):
         hard_share = expit(self.shift[n_classes] - self.shift[0])
         return np.asarray((1 - hard_share) * clear + hard_share * hard)
 
+    def shares(self, usual: Floats) -> Floats:
+        """(K,) of the classes, from their (K,) shares before EM."""
+        return normalize(usual * softmax(self.shift[None, : len(usual)])[0])
+
     def before(self, prior: Floats) -> Floats:
         """The states' log weights before any vote, from the (T, K) or (1, K) log prior of the classes."""
         return by_column(np.tile(prior, 2)) + self.shift
@@ -56,10 +60,12 @@ class EM:
         self.known = ((votes.per_task > 0) | (gold != NO_LABEL)).astype(float)
         self.gold_tasks = np.flatnonzero(gold != NO_LABEL)
 
-    def run(self, fitted: Fitted[Model], rounds: int) -> Fitted[Model]:
+    def run(self, fitted: Fitted[Model], rounds: int, anchor: Floats | float = 0.0) -> Fitted[Model]:
+        """`anchor` is (K,): imagined tasks of each class, for every real one."""
+        imagined = CLASS_SHRINK + anchor * self.known.sum()
         for _ in range(rounds):
             proba = softmax(self._after(fitted))
-            fitted = Fitted(fitted.model.estimate(self.votes, proba), self._shift(fitted, proba))
+            fitted = Fitted(fitted.model.estimate(self.votes, proba), self._shift(fitted, proba, imagined))
         return fitted
 
     def held_out_likelihood(self, fitted: Fitted[Model]) -> float:
@@ -97,11 +103,11 @@ class EM:
             scores[self.gold_tasks] += np.where(state_class == self.gold[self.gold_tasks, None], 0.0, -np.inf)
         return scores
 
-    def _shift(self, fitted: Fitted[Model], proba: Floats) -> Floats:
+    def _shift(self, fitted: Fitted[Model], proba: Floats, imagined: Floats | float) -> Floats:
         """Move the prior of each class, and that of being hard, by the tasks found over the tasks expected."""
         n_classes, before = self.votes.n_classes, softmax(fitted.before(self.prior))
         expected = (self.known @ before if len(before) > 1 else self.known.sum() * before[0]).reshape(-1, n_classes)
         found = (self.known @ proba).reshape(-1, n_classes)
-        by_class = normalize(found.sum(axis=0) + CLASS_SHRINK) / normalize(expected.sum(axis=0))
+        by_class = normalize(found.sum(axis=0) + imagined) / normalize(expected.sum(axis=0))
         by_hardness = (found.sum(axis=1) + 1) / (expected.sum(axis=1) + 1)
         return np.asarray(fitted.shift + np.log(np.outer(by_hardness, by_class)).ravel())

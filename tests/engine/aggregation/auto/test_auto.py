@@ -1,14 +1,18 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import relabel
 from benchmarks import small_teams
-from benchmarks.datasets import as_table
+from benchmarks.datasets import Dataset, as_table
+from benchmarks.dips import dip
 from benchmarks.small_teams import SCENARIOS, simulated_features
 from relabel.aggregation.auto import crowd
 from relabel.live import refit
-from relabel.simulation.replay import accuracy
+from relabel.simulation.replay import accuracy, engine, replay
+from relabel.votes import Votes
 from tests.engine.cases import lopsided, simulated, written
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,6 +42,35 @@ def test_a_same_clicker_does_not_hand_their_class_every_task():
     for seed in range(12):
         votes = SCENARIOS["One of three always clicks the same"].draw(seed).votes
         assert (relabel.aggregate(as_table(votes)).labels[votes.counts[:, 1] == 2] == 1).all()
+
+
+def test_busy_annotators_who_like_one_answer_do_not_sink_the_first_repeats():
+    dips = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        truth, task = rng.integers(2, size=800), np.repeat(np.arange(800), 6)
+        is_busy = rng.random(len(task)) < 0.4
+        annotator = np.where(is_busy, 0, 6 + 6 * rng.integers(15, size=len(task))) + np.arange(len(task)) % 6
+        label = np.where(is_busy, rng.random(len(task)) < 0.8, truth[task] ^ (rng.random(len(task)) < 0.12))
+        votes = Votes(task, annotator, label.astype(int), 800, 96, 2)
+        dips.append(dip(Dataset("", votes, truth, None), seed, rounds=3)["Worst dip"])
+    assert np.mean(dips) < 3
+
+
+def test_a_careful_team_finds_its_rare_class():
+    figures = small_teams.measure(SCENARIOS["A class of 2%, careful annotators"], seeds=10)
+    assert figures["Recall of rare, auto"] > figures["Recall of rare, majority"] - 5
+
+
+def test_annotators_are_not_underrated_early_in_a_project_of_many_classes():
+    errors = []
+    for seed in range(10):
+        votes, truth = simulated(np.linspace(0.5, 0.9, 8), 300, 7, 12, seed)
+        _, early = (played.votes for played in islice(replay(votes, engine(), seed), 2))
+        errors.append(
+            refit(early, None, None)[0].annotators.accuracy.mean() - np.mean(early.label == truth[early.task])
+        )
+    assert abs(np.mean(errors)) < 0.04
 
 
 def test_unchecked_votes_stand_and_settle_nothing():
