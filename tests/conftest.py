@@ -1,15 +1,16 @@
 """Real services for the tests. One that is missing skips its tests on a laptop, and fails them in CI."""
 
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 
 from relabel_backend.demo import processes
-from tests.harness import Lab, eventually
+from relabel_backend.services import Services
+from relabel_backend.settings import Settings
+from tests import servers
+from tests.harness import Lab
 
-ROOT = Path(__file__).parent.parent
+FROM_THE_SYSTEM = "Install it with your system's package manager."
 
 
 def lacking(reason):
@@ -17,7 +18,7 @@ def lacking(reason):
 
 
 def program(name, how_to_get_it):
-    found = shutil.which(name, path=os.pathsep.join([str(ROOT / ".venv-studio" / "bin"), os.environ["PATH"]]))
+    found = servers.find(name)
     if found is None:
         lacking(f"{name} is not installed. {how_to_get_it}")
     return found
@@ -39,9 +40,14 @@ def studio_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def studio_url(studio_program, studio_folder, account):
-    with processes.label_studio(studio_program, studio_folder, account) as url:
-        yield url
+def studio_server(studio_program, studio_folder, account):
+    with servers.StudioServer(studio_program, studio_folder, account) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def studio_url(studio_server):
+    return studio_server.url
 
 
 @pytest.fixture(scope="session")
@@ -52,21 +58,45 @@ def crew(studio_url, account):
 
 
 @pytest.fixture
-def lab(studio_url, account, tmp_path):
+def lab(studio_url, account, tmp_path, database):
     """A store of its own and a manager's account on the shared Label Studio. The test starts any service."""
-    with Lab(studio_url, account.token, tmp_path) as lab:
+    with Lab(studio_url, account.token, tmp_path, **database) as lab:
         yield lab
 
 
-@pytest.fixture
-def redis_url(tmp_path):
-    from redis import Redis, RedisError
+@pytest.fixture(scope="session")
+def postgres():
+    program("postgres", FROM_THE_SYSTEM)
+    with servers.PostgresServer() as server:
+        yield server
 
-    port = processes.free_port()
-    command = [program("redis-server", "Install it with your system's package manager."), "--port", str(port)]
-    with processes.running([*command, "--bind", "127.0.0.1", "--save", ""], {}, tmp_path / "redis.log"):
-        eventually(lambda: Redis("127.0.0.1", port).ping(), ignoring=RedisError)
-        yield f"redis://127.0.0.1:{port}/0"
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def database(request):
+    """The setting that chooses an empty database."""
+    if getattr(request, "param", os.environ.get("TEST_DATABASE", "sqlite")) == "sqlite":
+        return {}
+    return {"RELABEL_DATABASE_URL": request.getfixturevalue("postgres").new_database()}
+
+
+@pytest.fixture
+def services(tmp_path, database):
+    """A store of its own, and no Label Studio."""
+    services = Services(Settings.of({"RELABEL_DATA_DIR": str(tmp_path)} | database))
+    yield services
+    services.store.engine.dispose()
+
+
+@pytest.fixture
+def redis(tmp_path):
+    program("redis-server", FROM_THE_SYSTEM)
+    with servers.RedisServer(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -23,19 +23,6 @@ from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.web.app import create_app
 
 
-def eventually(condition, seconds=90, ignoring=()):
-    """The limit only ends a test that would hang. It measures nothing."""
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            if result := condition():
-                return result
-        except ignoring:
-            pass
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.1)
-
-
 def cli(*arguments, env=None):
     """Run a command in this process. An exception other than its own exit would be a traceback, and fails the test."""
     theirs = dict.fromkeys(field.alias for field in Settings.model_fields.values())
@@ -57,16 +44,17 @@ def open_in_label_studio(browser, annotator, project):
 
 
 class Lab(ExitStack):
-    def __init__(self, studio_url, token, folder):
+    def __init__(self, studio_url, token, folder, **env):
         super().__init__()
         self.folder = folder
-        self.env = processes.relabel_environment(studio_url, token, folder / "relabel")
+        self.env = processes.relabel_environment(studio_url, token, folder / "relabel") | env
         self.url = self.env["RELABEL_PUBLIC_URL"]
         self.ahead = 0.0
         self.services = Services(Settings.of(self.env), clock=lambda: time.time() + self.ahead)
         self.studio = self.services.studio
         self.client = self.studio.client
         self.is_listening = False
+        self.callback(self.services.store.engine.dispose)
 
     def listen(self):
         """Answer Label Studio's calls, but leave every reconcile and refit to the test."""

@@ -3,9 +3,9 @@
 import ast
 import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from tests.servers import ROOT
+
 SERVICE_ONLY = {"relabel_backend", "flask", "werkzeug", "redis", "rq", "sqlalchemy", "alembic", "requests", "click"}
 
 

@@ -15,7 +15,7 @@ from relabel_backend.jobs.write import initial_score
 from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, Project, Task
 from relabel_backend.store.projects import MAX_PROJECT_ID, set_policy, watch_project
-from relabel_backend.studio.api import prediction
+from relabel_backend.studio.api import MODEL_VERSION, prediction
 
 TRAINING_REQUESTS = ("START_TRAINING", "PROJECT_UPDATED")
 ANNOTATION_EVENTS = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
@@ -36,7 +36,9 @@ class MLBackend:
             if known and known.mode == Mode.LEAVING:
                 return
             stored = watch_project(session, project_id)
-            stored.backend_url = stored.backend_url or url
+            # Behind a proxy, the address of the request is not the one that Label Studio called.
+            is_told = "public_url" in self._services.settings.model_fields_set
+            stored.backend_url = stored.backend_url or (self._services.settings.public_url if is_told else url)
             if params != (stored.extra_params or {}):
                 stored.extra_params = params
                 session.flush()
@@ -61,12 +63,23 @@ class MLBackend:
                     query.where(Task.id.in_(ids[start : start + IDS_PER_QUERY]))
                 )
             }
-        return [prediction(initial_score(task_id, scores.get(task_id))) for task_id in ids]
+        return [
+            [] if _is_scored(task) else prediction(initial_score(task_id, scores.get(task_id)))
+            for task, task_id in zip(tasks, ids, strict=True)
+        ]
 
     def notify(self, project: Any, action: Any) -> None:
         """An event is only a hint to look: what changed is read from Label Studio."""
         train = action in TRAINING_REQUESTS
         self._scheduler.wake(_project_id(project), check=action not in ANNOTATION_EVENTS, train=train)
+
+
+def _is_scored(task: dict[str, Any]) -> bool:
+    """Label Studio would add a second score, and never replace the first."""
+    found = task.get("predictions")
+    return isinstance(found, list) and any(
+        isinstance(p, dict) and p.get("model_version") == MODEL_VERSION for p in found
+    )
 
 
 def _project_id(project: Any) -> int:

@@ -1,4 +1,4 @@
-"""The service's secret, and the weaker ones that Label Studio gets."""
+"""The service's secret, and the weaker ones that other programs get."""
 
 import hmac
 import secrets
@@ -37,6 +37,11 @@ class Credentials:
     def backend_password(self) -> str:
         """Any Label Studio user can have this sent to an address of their own, so it opens only the protocol."""
         return self.derive("backend")
+
+    @property
+    def monitor_password(self) -> str:
+        """It opens only /metrics and /ready."""
+        return self.derive("monitor")
 
     @property
     def webhook_secret(self) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -25,6 +26,11 @@ class Settings(BaseModel):
     text_model: str | None = Field(None, alias="RELABEL_TEXT_MODEL")
     image_model: str | None = Field(None, alias="RELABEL_IMAGE_MODEL")
     public_url: str = Field("http://localhost:9090", alias="RELABEL_PUBLIC_URL")
+    log_format: Literal["text", "json"] = Field("text", alias="RELABEL_LOG_FORMAT")
+
+    @property
+    def path_prefix(self) -> str:
+        return urlsplit(self.public_url).path
 
     @field_validator("label_studio_url", "label_studio_public_url", "public_url")
     @classmethod

@@ -13,6 +13,7 @@ from relabel.errors import RelabelError
 from relabel.formats.form import Condition, Form, Kind, Option, Question, options_in, steps
 
 MAX_CONFIG_CHARACTERS = 2_000_000
+MAX_TAGS, MAX_CONTROLS = 100_000, 500
 MAX_NESTING = 100  # Of tags. Far more than a person writes, and far less than Python's stack allows.
 MAX_RATING, DEFAULT_RATING = 100, 5
 SUPPORTED = "Relabel needs a question about the whole task: a <Choices>, <Taxonomy>, <Rating> or <Pairwise> control."
@@ -50,6 +51,8 @@ class _Tag:
 def parse_form(config: str) -> Form:
     """Raises RelabelError if the config has no question that Relabel can weigh."""
     tags = list(_walk(_parse(config)))
+    if sum(bool(tag["toname"]) for tag in tags) > MAX_CONTROLS:
+        raise _refusal(f"has more controls than the limit of {MAX_CONTROLS}")
     controls = [(tag, _question(tag)) for tag in tags if tag["toname"]]
     supported = {question.name: (tag, question) for tag, question in controls if question}
     unsupported = tuple((tag["name"], tag.element.tag) for tag, question in controls if not question)
@@ -80,6 +83,8 @@ def scale(top: int) -> tuple[Option, ...]:
 def _parse(config: str) -> Element:
     if len(config) > MAX_CONFIG_CHARACTERS:
         raise _refusal(f"is longer than the limit of {MAX_CONFIG_CHARACTERS:,} characters")
+    if config.count("<") - config.count("</") > MAX_TAGS:
+        raise _refusal(f"has more tags than the limit of {MAX_TAGS:,}")
     if not config.strip():
         raise _refusal("is empty")
     try:

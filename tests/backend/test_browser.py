@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from relabel_backend.demo.people import import_tasks
-from tests.harness import eventually, open_in_label_studio
+from tests.harness import open_in_label_studio
+from tests.servers import eventually
 
 
 def test_a_second_annotator_gets_the_task_ranked_first_and_sees_no_answer(lab, crew, browser, tmp_path):

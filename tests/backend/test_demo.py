@@ -7,7 +7,8 @@ import pytest
 import requests
 
 from relabel_backend.demo import processes
-from tests.harness import cli, eventually
+from tests.harness import cli
+from tests.servers import eventually
 
 
 def processes_with(marker):
@@ -30,7 +31,7 @@ def test_the_demo_shows_its_table_and_a_login_and_ctrl_c_leaves_nothing(studio_p
         assert re.search(r"Fixed overlap 3 +│ +60 ", said), said
         assert 20 <= int(re.search(r"Relabel, on the server +│ +(\d+)", said)[1]) <= 46
 
-        url = re.search(r"(http://\S+)/projects/1", said)[1]
+        url = re.search(r"Label Studio +(http://\S+)/projects/1", said)[1]
         with requests.Session() as person:
             person.get(f"{url}/user/login/")
             login = {name.lower(): re.search(rf"{name} +(\S+)", said)[1] for name in ("Email", "Password")}

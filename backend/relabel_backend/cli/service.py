@@ -1,11 +1,11 @@
 """Commands that run or examine the service."""
 
-import logging
 import sys
+from pathlib import Path
 
 import click
 
-from relabel_backend.cli.common import load_services, plain
+from relabel_backend.cli.common import load_services, plain, progress
 
 
 @click.command()
@@ -13,20 +13,56 @@ from relabel_backend.cli.common import load_services, plain
 @click.option("--port", default=9090, show_default=True, type=click.IntRange(1, 65535))
 def serve(host: str, port: int) -> None:
     """Run the service beside Label Studio."""
+    from relabel_backend.logs import start_logging
     from relabel_backend.web.server import serve
 
-    _log_to_stderr()
-    serve(load_services(), host, port)
+    services = load_services()
+    start_logging(services.settings)
+    serve(services, host, port)
 
 
 @click.command()
 def worker() -> None:
     """Run refits from the queue at RELABEL_REDIS_URL."""
     from relabel_backend.jobs.queue import work
+    from relabel_backend.logs import start_logging
     from relabel_backend.settings import Settings
 
-    _log_to_stderr()
-    work(Settings.load())
+    settings = Settings.load()
+    start_logging(settings)
+    work(settings)
+
+
+@click.command()
+@click.option("--port", default=9090, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--worker", is_flag=True, help="Look for a worker instead.")
+def ready(port: int, worker: bool) -> None:
+    """Exit with 0 if the service on this machine is ready, as a container's health check."""
+    from relabel_backend import readiness
+    from relabel_backend.settings import Settings
+
+    settings = Settings.load()
+    click.echo(readiness.check_worker(settings) if worker else readiness.check_service(settings, port))
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the whole store to a file, also while the service runs."""
+    from relabel_backend.store.backup import back_up
+
+    with progress("Copying the store"):
+        back_up(load_services().store, file)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Fill an empty store, on SQLite or PostgreSQL, from a backup."""
+    from relabel_backend.store.backup import restore
+
+    with progress("Filling the store"):
+        restore(load_services().store, file)
 
 
 @click.command()
@@ -43,9 +79,11 @@ def doctor(project_id: int | None) -> None:
 
 
 @click.command()
-def password() -> None:
+@click.option("--monitor", is_flag=True, help="Print the one for /metrics and /ready instead.")
+def password(monitor: bool) -> None:
     """Print the password for adding Relabel on Label Studio's Model page."""
-    click.echo(load_services().credentials.backend_password)
+    credentials = load_services().credentials
+    click.echo(credentials.monitor_password if monitor else credentials.backend_password)
 
 
 @click.command()
@@ -57,10 +95,3 @@ def demo(label_studio: str, tasks: int, then_exit: bool) -> None:
     from relabel_backend.demo.show import run_demo
 
     run_demo(label_studio, tasks, then_exit)
-
-
-def _log_to_stderr() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    # Retries and a busy thread pool are routine. What comes of them is logged once, by the scheduler.
-    for name in ("alembic", "urllib3", "waitress.queue"):
-        logging.getLogger(name).setLevel(logging.ERROR)

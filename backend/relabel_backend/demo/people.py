@@ -6,8 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 import requests
 
-from relabel_backend.studio.api import BULK_SECONDS
-from relabel_backend.studio.client import READ_SECONDS, Client
+from relabel_backend.studio.client import BULK_SECONDS, READ_SECONDS, Client
 
 CONTROL = "label"
 

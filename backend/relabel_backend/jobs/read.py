@@ -1,5 +1,6 @@
 """Bring the store level with Label Studio's tasks: the changed ones at every run, and all of them now and then."""
 
+import time
 from contextlib import suppress
 
 from sqlalchemy import select
@@ -16,6 +17,7 @@ from relabel_backend.studio.records import Prediction, StudioTask
 
 # A change can become visible a little after its updated_at, because its transaction is still open.
 COMMIT_SECONDS = 2.0
+FEW_TASKS = 50
 FORGET_AT_ONCE = 2000
 TEXT_CHARACTERS = 160
 SEARCH_CHARACTERS = 1000
@@ -25,7 +27,10 @@ def read_changes(run: Run) -> None:
     project, after = run.project, 0
     since = _since(project)
     while since is not None:
+        asked_at = time.monotonic()
         page = run.studio.task_page(project.id, after, since)
+        if len(page.tasks) < FEW_TASKS:
+            project.reply_seconds = (project.reply_seconds + time.monotonic() - asked_at) / 2
         _mirror(run, page.tasks)
         if page.is_last:
             break
@@ -132,7 +137,7 @@ def _mirror_data(task: Task, source: StudioTask, form: Form) -> None:
     task.data = form.kept(source.data)
     shown = [str(value) for value in form.shown(task.data).values() if value is not None]
     files = [address.rpartition("/")[2] for _, address in form.media(task.data) if not address.startswith("data:")]
-    text = " ".join(" ".join(shown + files).split()).encode(errors="replace").decode().replace("\0", "")
+    text = " ".join(" ".join(shown + files).split())
     task.text, task.words = text[:TEXT_CHARACTERS], text[:SEARCH_CHARACTERS].casefold()
     theirs = sorted((p for p in source.predictions if p.model_version != MODEL_VERSION), key=lambda p: p.id)
     answers = {p.model_version or "model": read_prediction(p.result, form, source.data) for p in theirs}

@@ -3,6 +3,8 @@
 Every step is stored before the next begins and can be repeated, so a run that is killed is finished by the next one.
 """
 
+from sqlalchemy.exc import OperationalError
+
 from relabel.errors import RelabelError
 from relabel_backend.jobs import configure, read
 from relabel_backend.jobs.place import close_window, place
@@ -24,10 +26,12 @@ SWEEP_SECONDS_PER_TASK = 0.05  # Sweeps then take a few percent of Label Studio'
 
 def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
     """One bounded run. `check` looks at the project itself too. True if another run should follow at once."""
-    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"project-{project_id}") as session:
         run = Run(services, session, find_project(session, project_id), services.clock())
         try:
             _run(run, check)
+        except OperationalError:
+            raise  # The store itself failed, and can't be told so.
         except Exception as error:
             session.rollback()
             unforeseen = f"Relabel failed with {type(error).__name__}. The log of `relabel serve` has the details."

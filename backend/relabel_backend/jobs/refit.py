@@ -4,6 +4,8 @@ import logging
 import time
 from collections.abc import Callable
 
+from sqlalchemy.exc import OperationalError
+
 from relabel import questions
 from relabel.errors import RelabelError
 from relabel_backend.jobs.embeddings import embeddings
@@ -24,7 +26,13 @@ SHARE_OF_TASKS = 0.002
 PAUSE_SECONDS = 3.0
 MAX_REST_SECONDS = 60.0
 REST_SECONDS_PER_VOTE = 0.05
-RETRY_SECONDS = 60.0
+REST_SECONDS_PER_TASK = 0.005  # Every task is judged again after a refit. That then takes a few percent of the time.
+RETRY_SECONDS = 20.0
+LARGE = 20_000  # tasks and votes together, from which a refit takes more than a few seconds
+
+
+def is_large(project: Project) -> bool:
+    return project.tally.tasks + project.tally.votes > LARGE
 
 
 def refit_is_due(project: Project, now: float) -> bool:
@@ -41,12 +49,13 @@ def refit_is_due(project: Project, now: float) -> bool:
     if changes >= max(MIN_CHANGES, SHARE_OF_VOTES * tally.votes, SHARE_OF_TASKS * tally.tasks):
         return True
     paused = now - project.newest_seen_at > PAUSE_SECONDS
-    return paused and rested > min(REST_SECONDS_PER_VOTE * tally.votes, MAX_REST_SECONDS)
+    rest = min(REST_SECONDS_PER_VOTE * tally.votes, MAX_REST_SECONDS)
+    return paused and rested > max(rest, REST_SECONDS_PER_TASK * tally.tasks)
 
 
 def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time, embed: bool = True) -> None:
     """Store a new fit, unless the last one is current. A failure is stored too, and the last fit stays in use."""
-    with store.lock(f"refit-{project_id}"), store.session() as session:
+    with store.session(lock=f"refit-{project_id}") as session:
         project, started = find_project(session, project_id), clock()
         fit = project.fit
         if fit.finished_at and fit.revision == project.revision and project.refit_asked_at <= fit.started_at:
@@ -64,10 +73,14 @@ def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time,
             summary, sample = summarize(fitted, labels, material, times), Sample.of(labels).to_bytes()
             fit.arrays, fit.summary, fit.sample = fitted.to_bytes(), summary, sample
             fit.revision, fit.started_at, fit.finished_at = project.revision, started, clock()
+            figures = {"project": project_id, "votes": len(material.ballots), "seconds": round(clock() - started, 2)}
+            log.info("Refitted project %(project)d on %(votes)d votes in %(seconds).1f s.", figures, extra=figures)
+        except OperationalError:
+            raise  # The store itself failed, and can't be told so.
         except RelabelError as error:
             fit.error = str(error)
         except Exception as error:
-            log.exception("The refit of project %d failed.", project_id)
+            log.exception("The refit of project %d failed.", project_id, extra={"project": project_id})
             fit.error = f"{type(error).__name__}: {error}"
 
 
@@ -75,4 +88,4 @@ def note_crash(store: Store, project_id: int, now: float) -> None:
     """For a job whose process died, and so couldn't say why."""
     with store.session() as session:
         fit = session.get_one(Fit, project_id)
-        fit.attempted_at, fit.error = now, "Its process died, most likely for lack of memory."
+        fit.attempted_at, fit.error = now, "Its process died or lost the store. If that recurs, it may lack memory."

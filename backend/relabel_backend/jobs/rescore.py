@@ -12,6 +12,7 @@ from relabel_backend.store.models import Action, Ruling, Snapshot, Staleness, Ta
 from relabel_backend.store.votes import excluded_annotators, load_material
 
 BATCH = 1000  # tasks a run, so that a new fit of a large project doesn't hold up the window
+LABEL_CHARACTERS = 500  # PostgreSQL indexes no more than 2,700 bytes.
 MIN_SNAPSHOT_LABELS = 5
 SNAPSHOT_GROWTH = 0.02  # A million labels then make some 500 points.
 
@@ -74,7 +75,7 @@ def _judge(run: Run, team: Team, tasks: list[Task]) -> None:
         tally += -task.tally
         task.label = label = labels.label[row]
         task.label_text, task.confidence = (
-            (answer_text(label), float(labels.confidence[row])) if label else (None, None)
+            (answer_text(label)[:LABEL_CHARACTERS], float(labels.confidence[row])) if label else (None, None)
         )
         task.state, task.n_votes = str(labels.state[row]), int(labels.n_votes[row])
         answered = {a.annotator for a in task.annotations if a.role != Role.SKIP} - excluded

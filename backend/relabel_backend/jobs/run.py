@@ -22,7 +22,11 @@ class Run:
 
     @property
     def studio(self) -> Studio:
-        """Commits first, so that no transaction stays open while Label Studio answers."""
+        """Commits first, so that no transaction stays open while Label Studio answers.
+
+        The query fails if the connection has gone, and the project's lock with it. The run then ends here.
+        """
+        self.session.execute(select(1))
         self.session.commit()
         return self.services.studio
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,8 +10,11 @@ from typing import Protocol
 from sqlalchemy import select, update
 
 from relabel.errors import RelabelError
+from relabel_backend.jobs.local import LocalRunner
+from relabel_backend.jobs.queue import QueueRunner
 from relabel_backend.jobs.reconcile import reconcile
-from relabel_backend.jobs.refit import refit_is_due
+from relabel_backend.jobs.refit import is_large, refit_is_due
+from relabel_backend.metrics import RECONCILE_SECONDS
 from relabel_backend.services import Services
 from relabel_backend.store.models import Fit, Mode, Project
 
@@ -20,10 +24,11 @@ THREADS = 4  # projects that are reconciled at once
 TICK_SECONDS = 0.25
 POLL_SECONDS = 5.0  # Label Studio never repeats a webhook, so this is the longest that a lost one goes unnoticed.
 FAULT_SECONDS = 10.0
+STALL_SECONDS = 30.0
 
 
 class Runner(Protocol):
-    def submit(self, project_id: int) -> None:
+    def submit(self, project_id: int, is_large: bool) -> None:
         """Start a refit, unless one is waiting or running."""
 
     def close(self) -> None: ...
@@ -50,17 +55,27 @@ class Scheduler:
         self._stopping = threading.Event()
         self._pool = ThreadPoolExecutor(THREADS, "reconcile")
         self._timer = threading.Thread(target=self._keep_time, name="timer", daemon=True)
-        self._troubles: dict[object, str | None] = {}
+        self._troubles: dict[int | None, str | None] = {}
+        self._ticked_at = -STALL_SECONDS
+
+    @classmethod
+    def of(cls, services: Services) -> "Scheduler":
+        return cls(services, QueueRunner(services) if services.settings.redis_url else LocalRunner(services))
+
+    @property
+    def is_running(self) -> bool:
+        return not self._stopping.is_set() and time.monotonic() - self._ticked_at < STALL_SECONDS
 
     def start(self) -> None:
         self._timer.start()
 
     def stop(self) -> None:
+        """Waits for the reconciles that are under way, and starts no more."""
         with self._guard:
             self._stopping.set()
         self._timer.join()
         self._runner.close()
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._pool.shutdown(cancel_futures=True)
 
     def wake(self, project_id: int, check: bool = False, train: bool = False) -> None:
         """Returns at once. Wake-ups during a run collapse into one more run, and unknown projects are ignored."""
@@ -80,15 +95,16 @@ class Scheduler:
             check, train, turn.wanted, turn.check, turn.train = turn.check, turn.train, False, False, False
         unfinished, pause = False, POLL_SECONDS
         try:
-            unfinished = reconcile(self._services, project_id, check)
+            with RECONCILE_SECONDS.time():
+                unfinished = reconcile(self._services, project_id, check)
             if train:
                 with self._services.store.session() as session:
                     asked = update(Project).where(Project.id == project_id)
                     session.execute(asked.values(refit_asked_at=self._services.clock()))
-            self._report(f"Project {project_id}", None)
+            self._report(project_id, None)
         except Exception as error:
             pause = FAULT_SECONDS
-            self._report(f"Project {project_id}", error)
+            self._report(project_id, error)
         with self._guard:
             turn.running, turn.wanted, turn.next_poll = False, turn.wanted or unfinished, self._services.clock() + pause
             self._dispatch(project_id, turn)
@@ -97,9 +113,10 @@ class Scheduler:
         while not self._stopping.is_set():
             try:
                 self._tick()
-                self._report("Timer", None)
+                self._report(None, None)
             except Exception as error:
-                self._report("Timer", error)
+                self._report(None, error)
+            self._ticked_at = time.monotonic()
             self._stopping.wait(TICK_SECONDS)
 
     def _tick(self) -> None:
@@ -110,28 +127,32 @@ class Scheduler:
             news = project.fit.finished_at, project.policy_json, project.mode
             with self._guard:
                 turn = self._turns.setdefault(project.id, _Turn(check=True))
-                due, turn.seen = news != turn.seen or (now >= turn.next_poll and not turn.running), news
+                # A run by any process counts, so that more of them don't mean more load on Label Studio.
+                is_quiet = now >= max(turn.next_poll, (project.reconciled_at or 0.0) + POLL_SECONDS)
+                due, turn.seen = news != turn.seen or (is_quiet and not turn.running), news
             if due:
                 self.wake(project.id)
-        for project in projects:
+        for project in sorted(projects, key=lambda project: project.fit.started_at):  # The longest wait comes first.
             if refit_is_due(project, now):
-                self._submit(project.id, now)
+                self._submit(project, now)
 
-    def _submit(self, project_id: int, now: float) -> None:
+    def _submit(self, project: Project, now: float) -> None:
         try:
-            self._runner.submit(project_id)
+            self._runner.submit(project.id, is_large(project))
         except RelabelError as error:
-            log.warning("Project %d can't be refitted. %s", project_id, error)
+            if str(error) != project.fit.error:
+                log.warning("Project %d can't be refitted. %s", project.id, error, extra={"project": project.id})
             with self._services.store.session() as session:
                 session.execute(
-                    update(Fit).where(Fit.project_id == project_id).values(attempted_at=now, error=str(error))
+                    update(Fit).where(Fit.project_id == project.id).values(attempted_at=now, error=str(error))
                 )
 
-    def _report(self, subject: str, error: Exception | None) -> None:
+    def _report(self, project_id: int | None, error: Exception | None) -> None:
         """Log a trouble when it begins and when it ends, and not at every try between."""
-        before, self._troubles[subject] = self._troubles.get(subject), str(error) if error else None
+        subject, fields = f"Project {project_id}" if project_id else "Timer", {"project": project_id}
+        before, self._troubles[project_id] = self._troubles.get(project_id), str(error) if error else None
         if error and str(error) != before:
             trace = None if isinstance(error, RelabelError) else error
-            log.warning("%s: %s Trying again.", subject, error, exc_info=trace)
+            log.warning("%s: %s Trying again.", subject, error, exc_info=trace, extra=fields)
         elif before and not error:
-            log.info("%s works again.", subject)
+            log.info("%s works again.", subject, extra=fields)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import select, true, update
+from sqlalchemy import func, select, true, update
 
 from relabel import window
 from relabel.window import Lane
@@ -17,6 +17,7 @@ BEHIND = 4  # With more tasks than this waiting to be opened, the team is outrun
 # A bulk import recounts the whole project, which costs about as much as one single write per this many tasks.
 TASKS_PER_WRITE = 150
 MIN_BULK = 4
+ROWS_AT_ONCE = 10_000
 
 
 def write_tasks(run: Run, spare: int) -> None:
@@ -94,7 +95,16 @@ def _unscored(run: Run) -> dict[int, float]:
 
 
 def _adopt_scores(run: Run) -> None:
-    predictions = {p.task: p for p in sorted(run.studio.scores(run.project.id), key=lambda p: -p.id)}
-    for task in run.tasks(run.query(Task.prediction_id.is_(None))):
-        if task.id in predictions:
-            task.prediction_id, task.score = predictions[task.id].id, predictions[task.id].score
+    """Without loading the tasks, which may be a million."""
+    scores = run.studio.scores(run.project.id)
+    lacking = run.query(Task.prediction_id.is_(None)).with_only_columns(Task.key, Task.id)
+    found = [(key, *scores[task_id]) for key, task_id in run.session.execute(lacking) if task_id in scores]
+    for start in range(0, len(found), ROWS_AT_ONCE):
+        batch = found[start : start + ROWS_AT_ONCE]
+        run.session.execute(
+            update(Task), [{"key": key, "prediction_id": id_, "score": score} for key, id_, score in batch]
+        )
+        wanted = func.coalesce(Task.tab_score, Task.wanted_score)
+        misplaced = Task.key.in_([key for key, *_ in batch]), Task.slots > 0, wanted != Task.score
+        run.session.execute(update(Task).where(*misplaced).values(differs=True))
+        run.session.commit()

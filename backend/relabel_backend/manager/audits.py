@@ -17,6 +17,7 @@ from relabel.audit import Certificate
 from relabel.correction import Correction
 from relabel.errors import RelabelError
 from relabel.formats.answers import check_answer
+from relabel.formats.form import answer_text
 from relabel.formats.writers import to_csv
 from relabel_backend.manager.exhibit import Exhibit, exhibit, file_address
 from relabel_backend.media import Media, fetch_media
@@ -70,18 +71,18 @@ def draw(services: Services, project_id: int, n: int) -> AuditRecord:
     """Nobody chooses the seed, and only one audit is open at a time."""
     if n > MAX_SAMPLE:
         raise RelabelError(f"An audit holds at most {MAX_SAMPLE:,} tasks. Draw fewer.")
-    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"project-{project_id}") as session:
         project = find_project(session, project_id)
         earlier = session.scalars(select(Audit).where(Audit.project_id == project_id)).all()
         if any(audit.closed_at is None for audit in earlier):
             raise RelabelError("An audit is open. Finish it or abandon it first; it stays on record either way.")
-        labeled = select(Task.id, Task.label_text).where(Task.project_id == project_id, Task.label.is_not(None))
+        labeled = select(Task.id, Task.label).where(Task.project_id == project_id, Task.label.is_not(None))
         rows, seed = session.execute(labeled.order_by(Task.id)).all(), secrets.randbits(62)
         drawn = [rows[position].id for position in statistics.draw_positions(len(rows), n, seed)]
         tasks = {
             t.id: t for t in session.scalars(select(Task).where(Task.project_id == project_id, Task.id.in_(drawn)))
         }
-        frozen = to_csv(pd.DataFrame(rows, columns=["task", "label"]))
+        frozen = to_csv(pd.DataFrame([(id_, answer_text(label)) for id_, label in rows], columns=["task", "label"]))
         audit = Audit(
             project_id=project_id,
             number=len(earlier) + 1,
@@ -125,7 +126,7 @@ def item_file(services: Services, project_id: int, position: int, file: int) -> 
 
 def answer(services: Services, project_id: int, answers: Mapping[int, Mapping[str, Any]]) -> None:
     """By position; all are stored or none. An answer can be changed until the audit is closed."""
-    with services.store.lock(f"audit-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"audit-{project_id}") as session:
         audit = _open(session, project_id)
         for position, submitted in answers.items():
             item = _item(session, audit, position)
@@ -137,7 +138,7 @@ def answer(services: Services, project_id: int, answers: Mapping[int, Mapping[st
 
 def certify(services: Services, project_id: int) -> AuditRecord:
     """Close the audit. Only now do its answers become gold, and correct the estimate."""
-    with services.store.lock(f"audit-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"audit-{project_id}") as session:
         audit, now = _open(session, project_id), services.clock()
         if missing := sum(item.answer is None for item in audit.items):
             raise RelabelError(
@@ -167,7 +168,7 @@ def certify(services: Services, project_id: int) -> AuditRecord:
 
 
 def abandon(services: Services, project_id: int) -> AuditRecord:
-    with services.store.lock(f"audit-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"audit-{project_id}") as session:
         audit = _open(session, project_id)
         audit.closed_at = services.clock()
         return _record(audit)

@@ -121,7 +121,7 @@ def disconnect(services: Services, project_id: int) -> None:
 
 
 def _set_mode(services: Services, project_id: int, mode: Mode) -> None:
-    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"project-{project_id}") as session:
         find_project(session, project_id).mode = mode
 
 

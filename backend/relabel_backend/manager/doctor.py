@@ -24,7 +24,8 @@ class Finding:
 
 def examine(services: Services, project_id: int | None = None) -> Iterator[Finding]:
     """All projects in the store, or the one given. A check is left out when one that it rests on has failed."""
-    yield Finding("Store", True, f"{services.store.engine.url!r}")
+    full = services.store.disk_fault()
+    yield Finding("Store", full is None, full or services.store.name)
     yield _try("Refits", lambda: _refits(services))
     studio = _try("Label Studio", lambda: f"{services.studio.client.url}, as {services.studio.me().email}")
     yield studio
@@ -67,14 +68,11 @@ def _try(subject: str, check: Callable[[], str]) -> Finding:
 def _refits(services: Services) -> str:
     if services.settings.redis_url is None:
         return "in a local process, since RELABEL_REDIS_URL is not set"
-    from relabel_backend.jobs.queue import count_workers
+    from relabel_backend.jobs.queue import NO_WORKER, connect, live_workers
 
-    if workers := count_workers(services.settings):
-        return f"on RQ; workers: {workers}"
-    raise RelabelError(
-        "The queue has no worker, so nothing is learned from new votes. Start `relabel worker` with the same "
-        "settings, or unset RELABEL_REDIS_URL to refit inside `relabel serve`."
-    )
+    if workers := live_workers(connect(services.settings)):
+        return f"on RQ; workers: {len(workers)}"
+    raise RelabelError(NO_WORKER)
 
 
 def _address(services: Services, url: str) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def refresh(services: Services, project_id: int) -> None:
     """Read all of the project again."""
-    with services.store.lock(f"project-{project_id}"), services.store.session() as session:
+    with services.store.session(lock=f"project-{project_id}") as session:
         find_project(session, project_id).sweep_after = 0
     try:
         reconcile_fully(services, project_id)

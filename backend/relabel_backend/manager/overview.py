@@ -10,7 +10,7 @@ from relabel.policy import Policy
 from relabel.saving import FixedOverlap
 from relabel_backend.manager.audits import AuditRecord, list_audits
 from relabel_backend.manager.outlook import same_by_fixed_overlap
-from relabel_backend.manager.status import Status, project_status
+from relabel_backend.manager.status import Status, current_fault, project_status
 from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, PolicyChange, Project, Snapshot
 from relabel_backend.store.projects import find_project
@@ -85,7 +85,9 @@ def list_projects(services: Services) -> Projects:
             if p.mode != Mode.DISCONNECTED or p.spent:
                 estimate = p.tally.corrected(p.correction).estimated_accuracy
                 figures = p.tally.tasks, p.spent, p.policy.budget, estimate
-                entries[p.id] = Entry(p.id, p.title, p.mode, *figures, p.stop, p.is_finished, p.fault)
+                entries[p.id] = Entry(
+                    p.id, p.title, p.mode, *figures, p.stop, p.is_finished, current_fault(services, p)
+                )
     return Projects(sorted(entries.values(), key=lambda entry: (entry.mode != Mode.CONNECTED, -entry.id)), problem)
 
 

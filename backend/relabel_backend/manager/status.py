@@ -19,7 +19,8 @@ from relabel_backend.store.projects import find_project
 from relabel_backend.wording import count
 
 NOTHING_TO_LEARN = "There is nothing to learn from yet: no task has a vote."
-SILENT_SECONDS = 60  # Several of the service's polls.
+SILENT_SECONDS = 20  # Several of the service's polls.
+SLOW_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,22 @@ def project_status(services: Services, project_id: int) -> Status:
             models=summary.get("models", []),
             fit=_fit_status(project, now),
             synced_at=project.reconciled_at,
-            fault=project.fault,
-            notices=_set_up_notices(project, now)
+            fault=current_fault(services, project),
+            notices=_set_up_notices(project)
             + _budget_notices(project, reasons)
             + _team_notices(project, reasons, team, future)
             + left_out_notices(left_out),
         )
+
+
+def current_fault(services: Services, project: Project) -> str | None:
+    """What reconcile stored, or one of the faults that keep it from storing anything."""
+    fault, now = services.store.disk_fault() or project.fault, services.clock()
+    if fault or project.mode == Mode.DISCONNECTED or now - (project.reconciled_at or now) < SILENT_SECONDS:
+        return fault
+    if services.store.is_locked(f"project-{project.id}"):
+        return "These figures are old: Relabel is waiting, most likely for Label Studio. Look at its log and its load."
+    return "These figures are old, and no task is being reopened. Start `relabel serve`."
 
 
 def task_counts(services: Services, project_id: int) -> dict[str, dict[str, int]]:
@@ -162,14 +173,17 @@ def _fit_status(project: Project, now: float) -> FitStatus:
     return FitStatus(state, fit.finished_at, seconds, fit.summary.get("n_votes", 0), fit.error)
 
 
-def _set_up_notices(project: Project, now: float) -> list[str]:
+def _set_up_notices(project: Project) -> list[str]:
     if project.mode == Mode.DISCONNECTED:
         return []
     notices = []
     if project.mode == Mode.OBSERVING:
         notices.append(f"Relabel only observes. Save a policy, or run `relabel policy {project.id} --resume`.")
-    if project.fault is None and now - (project.reconciled_at or now) > SILENT_SECONDS:
-        notices.append("These figures are old, and no task is being reopened. Start `relabel serve`.")
+    if project.reply_seconds > SLOW_SECONDS:
+        notices.append(
+            f"Label Studio is slow: it takes {project.reply_seconds:.0f} s to answer, so tasks are reopened late. "
+            "Look at its log and its load."
+        )
     if project.is_synced and not project.has_webhook:
         notices.append(f"The webhook is missing, so Relabel reacts seconds late. Run `relabel connect {project.id}`.")
     if project.fit.error:

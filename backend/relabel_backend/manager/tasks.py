@@ -151,7 +151,7 @@ def _conditions(project: Project, search: Search) -> list[ColumnElement[bool]]:
     if search.q:
         number = search.q.removeprefix("#")
         by_id = Task.id == int(number) if number.isdecimal() and len(number) < 18 else false()
-        by_words = Task.words.contains(" ".join(search.q.casefold().replace("\0", "").split()), autoescape=True)
+        by_words = Task.words.contains(" ".join(search.q.casefold().split()), autoescape=True)
         conditions.append(
             by_id
             if search.q.startswith("#") and number.isdecimal()

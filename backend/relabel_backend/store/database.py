@@ -1,23 +1,31 @@
-"""The database, and the locks that all processes with one data directory share."""
+"""The database, and the locks that all of its processes share."""
 
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from filelock import FileLock
-from sqlalchemy import URL, create_engine, event
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
 from sqlalchemy.orm import Session
 
 from relabel.errors import RelabelError
 from relabel_backend.settings import Settings
+from relabel_backend.store import locks
 
 BUSY_SECONDS = 60
+CONNECT_SECONDS = 5
 LOCK_POLL_SECONDS = 0.01
+MIN_FREE_BYTES = 1 << 20
+
+
+class StoreError(RelabelError):
+    """The database or its disk failed. The same request can work later."""
 
 
 class Store:
@@ -30,38 +38,56 @@ class Store:
             raise RelabelError(
                 f"Can't use {self.data_dir}: {error.strerror}. Set RELABEL_DATA_DIR to a folder that you can write to."
             ) from None
-        default = URL.create("sqlite", database=str(self.data_dir / "relabel.db"))
-        url = settings.database_url.get_secret_value() if settings.database_url else default
-        try:
-            self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
-        except (ArgumentError, ImportError, ValueError) as error:
-            cause = f"needs the package {error.name}" if isinstance(error, ImportError) else "is not a database URL"
-            raise RelabelError(f"RELABEL_DATABASE_URL {cause}. Unset it to use SQLite in the data directory.") from None
-        if self.engine.dialect.name == "sqlite":
-            event.listen(self.engine, "connect", _tune_sqlite)
+        self.engine = _engine(settings)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.name = repr(self.engine.url.set(query={}))  # Without the password, wherever the URL has it.
         self._migrate()
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
-        """Commits at the end. Commit before any slow call too: SQLite has one writer at a time."""
-        with self._explained(), Session(self.engine, expire_on_commit=False) as session:
+    def session(self, lock: str | None = None) -> Iterator[Session]:
+        """Commits at the end. Commit before any slow call too: SQLite has one writer at a time.
+
+        A `lock` has no time limit that a slow holder could pass, and is free the moment that its holder dies.
+        """
+        with (
+            self._explained(),
+            self._file_lock(lock).acquire(poll_interval=LOCK_POLL_SECONDS) if lock else nullcontext(),
+            self.engine.connect() as connection,
+            locks.advisory_lock(connection, lock) if lock and not self.is_sqlite else nullcontext(),
+            Session(connection, expire_on_commit=False) as session,
+        ):
             yield session
             session.commit()
 
-    @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        """The system releases it the moment that its holder dies, and never before."""
-        with FileLock(self.data_dir / "locks" / name).acquire(poll_interval=LOCK_POLL_SECONDS):
-            yield
+    def is_locked(self, lock: str) -> bool:
+        try:
+            with self._file_lock(lock).acquire(blocking=False), self._explained(), self.engine.connect() as connection:
+                return not self.is_sqlite and locks.is_taken(connection, lock)
+        except Timeout:
+            return True
+
+    def disk_fault(self) -> str | None:
+        """The one fault that can't be read from the store, since it keeps faults from being written there."""
+        if shutil.disk_usage(self.data_dir).free >= MIN_FREE_BYTES:
+            return None
+        return f"The disk that holds {self.data_dir} is full. Free some space, and Relabel goes on by itself."
+
+    def _file_lock(self, name: str) -> FileLock:
+        return FileLock(self.data_dir / "locks" / name)
 
     def _migrate(self) -> None:
-        with self.lock("migrations"), self._explained(), self.engine.begin() as connection:
-            if connection.dialect.name == "sqlite":
+        with self.session(lock="migrations") as session:
+            connection = session.connection()
+            if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")  # Python's driver starts none for DDL; a kill would leave half.
             try:
                 command.upgrade(alembic_config(connection), "head")
             except CommandError:
                 raise RelabelError("The store was written by a newer Relabel. Upgrade Relabel to open it.") from None
+            except ProgrammingError as error:
+                raise StoreError(
+                    f"Can't make the tables at {self.name}: {_cause(error)}. Give Relabel a database that it owns."
+                ) from None
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -70,14 +96,47 @@ class Store:
         except (IntegrityError, ProgrammingError):
             raise
         except DatabaseError as error:
-            cause = str(error.orig).splitlines()[0]
-            raise RelabelError(f"The store at {self.engine.url!r} failed: {cause}. Check it and its disk.") from None
+            remedy = "Check it and its disk." if self.is_sqlite else "Start it, or correct RELABEL_DATABASE_URL."
+            raise StoreError(f"The store at {self.name} failed: {_cause(error)}. {remedy}") from None
 
 
 def alembic_config(connection: Any) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     return config
+
+
+def _engine(settings: Settings) -> Engine:
+    url = _url(settings)
+    # No limit on connections: threads that wait for a lock must not leave none for its holder.
+    options: dict[str, Any] = {"pool_pre_ping": True, "hide_parameters": True, "max_overflow": -1}
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, **options)
+        event.listen(engine, "connect", _tune_sqlite)
+        return engine
+    keepalive = " ".join(f"-c {name}={value}" for name, value in locks.KEEPALIVE.items())
+    ours = {"connect_timeout": CONNECT_SECONDS, "options": f"{keepalive} {url.query.get('options', '')}"}
+    return create_engine(url.set(drivername="postgresql+psycopg"), connect_args=ours, **options)
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir / "relabel.db"))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+        # An unescaped @ makes the rest of a password the host, which errors would then show.
+        if url.get_backend_name() in ("sqlite", "postgresql", "postgres") and "@" not in (url.host or ""):
+            return url
+    except (ArgumentError, ValueError):
+        pass
+    raise RelabelError(
+        "RELABEL_DATABASE_URL is not usable. Give an address like postgresql://user:password@host/database, with %40 "
+        "for an @ in the password, or unset it to use SQLite in the data directory."
+    )
+
+
+def _cause(error: DatabaseError) -> str:
+    return str(error.orig).splitlines()[0].rstrip(".")
 
 
 def _tune_sqlite(connection: Any, _record: Any) -> None:

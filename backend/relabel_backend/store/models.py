@@ -4,7 +4,7 @@ from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, Text, UniqueConstraint, event
+from sqlalchemy import BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, UniqueConstraint, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from relabel.correction import Correction
@@ -13,16 +13,17 @@ from relabel.formats.config import parse_form
 from relabel.formats.form import Form
 from relabel.policy import Policy, Reason, Tally
 from relabel.states import UNLABELED
+from relabel_backend.store.columns import Document, Words
 
 _parse_form = lru_cache(64)(parse_form)
 
 
 class Base(DeclarativeBase):
     type_annotation_map = {  # noqa: RUF012
-        str: Text,
+        str: Words,
         float: Double,
         bytes: LargeBinary,
-        dict[str, Any]: JSON(none_as_null=True),
+        dict[str, Any]: Document,
     }
     # SQLite alters a table by copying it, and needs a name for every constraint to do so.
     metadata = MetaData(
@@ -74,6 +75,7 @@ class Project(Base):
     read_at: Mapped[float | None]  # when the last read of changes began
     newest: Mapped[float] = mapped_column(default=0.0)  # the latest updated_at seen, by Label Studio's clock
     newest_seen_at: Mapped[float] = mapped_column(default=0.0)
+    reply_seconds: Mapped[float] = mapped_column(default=0.0)  # what Label Studio lately took for a small read
 
     # What reconcile worked out.
     basis: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the policy, fit and team that tasks are judged by

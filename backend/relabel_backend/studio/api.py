@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from relabel.errors import RelabelError
 from relabel_backend.settings import Settings
-from relabel_backend.studio.client import Client, NotFound, Refused, StudioError
+from relabel_backend.studio.client import BULK_SECONDS, Client, NotFound, Refused, StudioError
 from relabel_backend.studio.records import (
     Backend,
     Prediction,
@@ -28,7 +28,6 @@ T = TypeVar("T")
 # Never changes: a new version would give every task a second prediction.
 MODEL_VERSION = "relabel-priority"
 PAGE_SIZE = 500
-BULK_SECONDS = 900  # Some calls recount every task of the project before they answer.
 
 # This list also trims the fields of each annotation.
 TASK_FIELDS = (
@@ -94,10 +93,15 @@ class Studio:
     def set_overlap(self, task: int, overlap: int, is_labeled: bool) -> None:
         self.client.write("PATCH", f"/api/tasks/{task}/", {"overlap": overlap, "is_labeled": is_labeled})
 
-    def scores(self, project: int) -> list[Prediction]:
-        """Our predictions, which hold a score and never an answer."""
-        predictions = self._read(list[Prediction], "/api/predictions/", project=project)
-        return [prediction for prediction in predictions if prediction.model_version == MODEL_VERSION]
+    def scores(self, project: int) -> dict[int, tuple[int, float | None]]:
+        """The id and the score of our first prediction on each task."""
+
+        def shrink(found: dict[str, Any]) -> tuple[int, int, float | None] | None:
+            is_ours = found.get("model_version") == MODEL_VERSION and "task" in found
+            return (found["id"], found["task"], found["score"]) if is_ours else None
+
+        ours = filter(None, self.client.read_long_list("/api/predictions/", shrink, project=project))
+        return {task: (prediction_id, score) for prediction_id, task, score in sorted(ours, reverse=True)}
 
     def add_score(self, task: int, score: float) -> Prediction:
         body = self.client.write("POST", "/api/predictions/", {"task": task} | prediction(score))

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ from relabel.errors import RelabelError
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 60  # On SQLite, Label Studio waits out its own locks before it answers.
+BULK_SECONDS = 900  # Some calls go through every task of the project before they answer.
 
 # A POST is not repeated once it was sent: a second bulk import would duplicate every prediction.
 RETRY = Retry(
@@ -61,6 +63,10 @@ class Client:
 
     def read(self, path: str, **params: Any) -> Any:
         return self._call("GET", path, params=params)
+
+    def read_long_list(self, path: str, shrink: Callable[[dict[str, Any]], Any], **params: Any) -> Any:
+        """For what Label Studio can't page. `shrink` replaces each object as soon as it is parsed."""
+        return self._body(self._signed("GET", path, params=params, seconds=BULK_SECONDS), f"GET {path}", shrink)
 
     def write(self, method: str, path: str, body: Any = None, seconds: float | None = None) -> Any:
         with self._one_writer:
@@ -111,14 +117,14 @@ class Client:
             except requests.RequestException as error:
                 raise self._unreachable(error) from None
 
-    def _body(self, response: requests.Response, call: str) -> Any:
+    def _body(self, response: requests.Response, call: str, shrink: Callable[[Any], Any] | None = None) -> Any:
         status = response.status_code
         if status == 204:
             return None
         if status == 401:
             raise self._wrong_token()
         try:
-            body = response.json()
+            body = response.json(object_hook=shrink if response.ok else None)
         except ValueError:
             body = None
         detail = _detail(body).replace(self._token, "<token>") if status >= 400 else ""

@@ -13,7 +13,7 @@ from werkzeug import Response
 from relabel_backend.credentials import USER, WEBHOOK_HEADER, Credentials, matches
 
 OPEN_ENDPOINTS = ("protocol.health", "pages.sign_in", "static")
-PROGRAM_BLUEPRINTS = ("protocol", "api")
+PROGRAM_BLUEPRINTS = ("protocol", "api", "monitor")
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 MAX_FAILURES = 10
@@ -21,16 +21,13 @@ FAILURE_SECONDS = 60
 
 
 def guard(credentials: Credentials, attempts: "Attempts") -> Callable[[], Response | None]:
-    webhook_secret, backend_password = credentials.webhook_secret, credentials.backend_password
-
     def check() -> Response | None:
-        login = request.authorization
-        password = login.password if login and login.type == "basic" else None
+        password = _password()
         allowed = (
             request.endpoint in OPEN_ENDPOINTS
             or session.get("signed_in")
-            or (request.path == "/webhook" and matches(request.headers.get(WEBHOOK_HEADER), webhook_secret))
-            or (request.blueprint == "protocol" and matches(password, backend_password))
+            or (request.blueprint == "protocol" and is_label_studio(credentials))
+            or (request.blueprint == "monitor" and matches(password, credentials.monitor_password))
             or (password and attempts.check(password, credentials, repeats_count=False))
         )
         if not allowed:
@@ -40,6 +37,17 @@ def guard(credentials: Credentials, attempts: "Attempts") -> Callable[[], Respon
         return None
 
     return check
+
+
+def is_label_studio(credentials: Credentials) -> bool:
+    """Its events carry the webhook's header, and its other calls the backend's password."""
+    is_event = request.path == "/webhook" and matches(request.headers.get(WEBHOOK_HEADER), credentials.webhook_secret)
+    return is_event or matches(_password(), credentials.backend_password)
+
+
+def _password() -> str | None:
+    login = request.authorization
+    return login.password if login and login.type == "basic" else None
 
 
 def is_page() -> bool:

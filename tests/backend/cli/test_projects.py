@@ -30,7 +30,8 @@ def test_connect_says_what_it_changes_and_disconnect_undoes_it(lab, crew):
     assert lab.cli("disconnect", project.id).exit_code == 0
     assert managed(project) == before
     assert sorted(project.queue()) == project.tasks[1:]
-    assert lab.studio.backends(project.id) == lab.studio.webhooks(project.id) == lab.studio.scores(project.id) == []
+    assert lab.studio.backends(project.id) == lab.studio.webhooks(project.id) == []
+    assert lab.studio.scores(project.id) == {}
     assert project.remote()[project.tasks[0]].annotations == annotations
     assert "relabel connect" in lab.cli("policy", project.id, "--budget", 9).stderr
 

@@ -8,13 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from redis import Redis
 
 from relabel.errors import RelabelError
 from relabel_backend.demo import processes
 from relabel_backend.demo.people import labeling_config
 from relabel_backend.studio import registration
-from tests.harness import eventually
+from tests.servers import eventually
 
 
 def settle(project):
@@ -55,14 +54,14 @@ def test_events_and_predictions_are_answered_while_a_refit_is_held_open(lab, cre
     settle(project)
     last_fit, locks = project.status.fit.finished_at, lab.services.store
 
-    with locks.lock(f"refit-{project.id}"):
+    with locks.session(lock=f"refit-{project.id}"):
         lab.post("/webhook", {"action": "START_TRAINING", "project": {"id": project.id}})
         eventually(lambda: project.status.fit.state == "waiting")
         for task in project.tasks[:20]:
             crew[0].submit(task, "cat")
         eventually(lambda: project.status.votes == 20)
 
-        with locks.lock(f"project-{project.id}"):  # Nor does a reply wait for a reconcile.
+        with locks.session(lock=f"project-{project.id}"):  # Nor does a reply wait for a reconcile.
             event = {"action": "ANNOTATION_CREATED", "project": {"id": project.id}}
             with ThreadPoolExecutor(4) as pool:
                 assert {reply.status_code for reply in pool.map(lambda _: lab.post("/webhook", event), range(20))} == {
@@ -153,7 +152,7 @@ def test_a_refit_whose_process_dies_is_reported_and_can_be_asked_for_again(lab):
                 os.kill(child, signal.SIGKILL)
         return project.status.fit.state == "failed"
 
-    with lab.services.store.lock(f"refit-{project.id}"):
+    with lab.services.store.session(lock=f"refit-{project.id}"):
         lab.post("/webhook", train)
         eventually(kill_the_refit, ignoring=OSError)
     assert "process died" in lab.cli("status", project.id).stdout
@@ -162,9 +161,9 @@ def test_a_refit_whose_process_dies_is_reported_and_can_be_asked_for_again(lab):
     eventually(lambda: project.status.fit.state == "finished")
 
 
-def test_refits_run_on_rq_workers_and_survive_a_flushed_redis(lab, crew, redis_url):
-    lab.serve(RELABEL_REDIS_URL=redis_url)
-    project, redis = lab.project(3).connect(), Redis.from_url(redis_url)
+def test_refits_run_on_rq_workers_and_survive_a_flushed_redis(lab, crew, redis):
+    lab.serve(RELABEL_REDIS_URL=redis.url)
+    project, redis = lab.project(3).connect(), redis.client
     for task in project.tasks:
         crew[0].submit(task, "cat")
     job = f"rq:job:refit-{project.id}"

@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 
 from relabel.policy import Reason
+
+pytestmark = pytest.mark.both_databases
 
 
 def member(project, annotator):

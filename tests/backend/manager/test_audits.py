@@ -6,6 +6,8 @@ import pytest
 
 from relabel.policy import Reason
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def project(lab, crew):

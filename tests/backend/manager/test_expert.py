@@ -3,6 +3,8 @@ import pytest
 from relabel.policy import Reason
 from relabel_backend.demo.people import labeling_config
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def project(lab, crew):

@@ -5,6 +5,8 @@ import requests
 from relabel.formats.writers import WRITERS
 from relabel.simulation.annotators import Team
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def project(lab, crew):

@@ -1,14 +1,7 @@
 import pytest
 
 from relabel_backend.jobs.scheduler import Scheduler
-from relabel_backend.services import Services
-from relabel_backend.settings import Settings
 from relabel_backend.web.app import create_app
-
-
-@pytest.fixture
-def services(tmp_path):
-    return Services(Settings.of({"RELABEL_DATA_DIR": str(tmp_path)}))
 
 
 @pytest.fixture

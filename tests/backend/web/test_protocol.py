@@ -6,7 +6,7 @@ from relabel_backend.credentials import WEBHOOK_HEADER
 from relabel_backend.demo.people import labeling_config
 from relabel_backend.manager.status import project_status
 from relabel_backend.services import Services
-from relabel_backend.web.app import MAX_BODY_BYTES
+from relabel_backend.web.protocol import MAX_BODY_BYTES
 
 SETUP = {"project": "7.1798915962", "schema": labeling_config(["pos", "neg"]), "access_token": "a-users-token"}
 

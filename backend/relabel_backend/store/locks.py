@@ -1,0 +1,39 @@
+"""PostgreSQL's locks, for processes that share a database and no data directory."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, func, select
+
+NAMESPACE = 0x52454C41  # "RELA". Other programs may use advisory locks in the same database.
+
+# The server then drops the connection of a machine that vanished, and its locks, within 10 seconds.
+KEEPALIVE = {
+    "tcp_keepalives_idle": 4,
+    "tcp_keepalives_interval": 2,
+    "tcp_keepalives_count": 2,
+    "tcp_user_timeout": 8000,
+}
+
+
+@contextmanager
+def advisory_lock(connection: Connection, name: str) -> Iterator[None]:
+    """It lasts as long as the connection. So whoever has lost it can store nothing more, and finds that out."""
+    connection.execute(select(func.pg_advisory_lock(*_key(name))))
+    connection.commit()
+    try:
+        yield
+    finally:
+        if not connection.invalidated:
+            connection.rollback()
+            connection.execute(select(func.pg_advisory_unlock(*_key(name))))
+            connection.commit()
+
+
+def is_taken(connection: Connection, name: str) -> bool:
+    return not connection.scalar(select(func.pg_try_advisory_xact_lock(*_key(name))))
+
+
+def _key(name: str) -> tuple[int, int]:
+    return NAMESPACE, zlib.crc32(name.encode()) >> 1

@@ -1,0 +1,144 @@
+"""What Relabel costs annotators on a real Label Studio on PostgreSQL, and the highest pace that it holds.
+
+python -m benchmarks.load [--tasks 20000] [--paces 2 4 6 8] [--seconds 60]
+
+Each task starts with one label, so that every further one is a repeat, which is the most work for Relabel. Without
+Relabel the project has a fixed overlap. Each annotator submits, takes the next task at once, and holds it.
+"""
+
+import argparse
+import subprocess
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import select, true
+
+from relabel.simulation.annotators import Team
+from relabel_backend.demo import people, processes
+from relabel_backend.demo.tickets import TOPICS, tickets
+from relabel_backend.services import Services
+from relabel_backend.settings import Settings
+from relabel_backend.store.models import Annotation, Project, Task
+from tests import servers
+
+ANNOTATORS, IMPORT_AT_ONCE, CLASSES = 20, 2000, list(TOPICS)
+
+
+class Crew:
+    def __init__(self, url: str, password: str) -> None:
+        self.rng = np.random.default_rng(0)
+        self.team = Team.draw(ANNOTATORS, len(CLASSES), self.rng)
+        self.people = [
+            people.SimulatedAnnotator(url, f"simulated-{n}@example.com", password) for n in range(ANNOTATORS)
+        ]
+        self.truth: dict[int, int] = {}
+        self.held: list[int | None] = [None] * ANNOTATORS
+
+    def fill(self, services: Services, n_tasks: int) -> int:
+        client, (texts, truth) = services.studio.client, tickets(n_tasks, self.rng)
+        project = people.create_project(client, "Tickets", people.labeling_config(CLASSES), maximum_annotations=3)
+        votes = self.team.vote(np.array(truth), 1, self.rng)
+        first = [
+            {"result": people.answer(CLASSES[label]), "completed_by": self.people[who].id, "ground_truth": False}
+            for who, label in zip(votes.annotator, votes.label, strict=True)
+        ]
+        tasks = [{"data": {"text": text}, "annotations": [vote]} for text, vote in zip(texts, first, strict=True)]
+        parts = (tasks[start : start + IMPORT_AT_ONCE] for start in range(0, n_tasks, IMPORT_AT_ONCE))
+        ids = [task for part in parts for task in people.import_tasks(client, project, part)]
+        self.truth = dict(zip(ids, truth, strict=True))
+        return project
+
+    def work(self, project: int, pace: float, seconds: float, submitted: dict[int, float]) -> dict[str, float]:
+        """Notes in `submitted` when each annotation was acknowledged."""
+        start, turns = time.time(), []
+
+        def take_turns(code: int) -> None:
+            person = self.people[code]
+            for due in np.arange(code / pace, seconds, ANNOTATORS / pace):
+                time.sleep(max(start + due - time.time(), 0))
+                began = between = time.time()
+                if task := self.held[code]:
+                    label = self.team.answer(np.array([code]), np.array([self.truth[task]]), self.rng)[0]
+                    annotation = person.submit(task, CLASSES[label])
+                    submitted[annotation] = between = time.time()
+                self.held[code] = (person.next_task(project) or {}).get("id")
+                turns.append((between - began if task else np.nan, time.time() - between, self.held[code] is None))
+
+        with ThreadPoolExecutor(ANNOTATORS) as pool:
+            list(pool.map(take_turns, range(ANNOTATORS)))
+        submit, take, turned_away = np.array(turns).T
+        return {
+            "labels a second": np.isfinite(submit).sum() / max(time.time() - start, seconds),
+            "submit, mean ms": 1000 * np.nanmean(submit),
+            "next task, mean ms": 1000 * take.mean(),
+            "both, p95 ms": 1000 * np.nanpercentile(submit + take, 95),
+            "no more tasks": turned_away.sum(),
+        }
+
+
+def watch_queue(services: Services, project: int, submitted: dict[int, float], done: threading.Event) -> list[float]:
+    """For each annotation, the seconds until a reconcile has read it and ended, with no task left to open or close."""
+    read_at: dict[int, float] = {}
+    delays: dict[int, float] = {}
+    while not done.wait(0.1) or len(delays) < len(submitted):
+        with services.store.session() as session:
+            unread = Annotation.project_id == project, Annotation.id.in_(list(submitted.keys() - read_at.keys()))
+            reconciled_at = session.scalar(select(Project.reconciled_at))
+            read_at |= dict.fromkeys(session.scalars(select(Annotation.id).where(*unread)), reconciled_at)
+            differing = session.scalars(select(Task).where(Task.project_id == project, Task.differs == true()))
+            if all(task.overlap_to_write is None for task in differing):
+                ended = [annotation for annotation, at in read_at.items() if reconciled_at > at]
+                delays = {annotation: time.time() - submitted[annotation] for annotation in ended} | delays
+    return list(delays.values())
+
+
+def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> None:
+    account, postgres = processes.Account(), stack.enter_context(servers.PostgresServer())
+    theirs = urlsplit(postgres.new_database())
+    parts = {"USER": theirs.username, "PASSWORD": theirs.password, "HOST": theirs.hostname, "PORT": theirs.port}
+    database = {f"POSTGRE_{name}": str(value) for name, value in (parts | {"NAME": theirs.path[1:]}).items()}
+    studio = servers.StudioServer(arguments.label_studio, folder / "studio", account, DJANGO_DB="default", **database)
+    url = stack.enter_context(studio).url
+    env = processes.relabel_environment(url, account.token, folder / "relabel")
+    env["RELABEL_DATABASE_URL"] = postgres.new_database()
+    services, crew = Services(Settings.of(env)), Crew(url, account.password)
+    project = crew.fill(services, arguments.tasks)
+    postgres.execute("ANALYZE", theirs.path[1:])  # As autovacuum would within a minute.
+    crew.work(project, 4, ANNOTATORS / 4, {})  # Everyone takes a first task.
+    results = {"without Relabel": crew.work(project, arguments.paces[0], arguments.seconds, {})}
+
+    stack.enter_context(processes.relabel_service(env, folder / "serve.log"))
+    start = time.monotonic()
+    subprocess.run(processes.relabel_command("connect", project), env=processes.own_environment() | env, check=True)
+    print(f"connect took {time.monotonic() - start:.0f} s", flush=True)
+    for pace in arguments.paces:
+        submitted, done = {}, threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            delays = pool.submit(watch_queue, services, project, submitted, done)
+            try:
+                figures = crew.work(project, pace, arguments.seconds, submitted)
+            finally:
+                done.set()
+        results[f"{pace:g} a second"] = figures | {"queue changed, p95 s": np.percentile(delays.result(), 95)}
+    print(pd.DataFrame(results).round(1).to_string())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--tasks", type=int, default=20_000)
+    parser.add_argument("--paces", type=float, nargs="+", default=[2, 3, 4, 6])
+    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--label-studio", default=".venv-studio/bin/label-studio")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        measure(stack, Path(folder), parser.parse_args())
+
+
+if __name__ == "__main__":
+    main()
