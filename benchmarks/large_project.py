@@ -64,7 +64,10 @@ class LargeProject(ExitStack):
             with self.services.store.session() as session:
                 project = session.get_one(Project, PROJECT)
                 stale = select(Task.key).where(Task.project_id == PROJECT, Task.staleness > Staleness.FRESH).limit(1)
-                is_current = project.basis.get("fit") == project.fit.finished_at and project.sweep_after is None
+                is_current = (
+                    project.basis.get("fit") == project.fit.finished_at
+                    and project.sweep_after is project.outdate_after is None
+                )
                 return is_current and not refit_is_due(project, time.time()) and session.scalar(stale) is None
 
         eventually(is_idle, HOURS)

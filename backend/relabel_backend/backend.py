@@ -15,11 +15,11 @@ from relabel_backend.jobs.write import initial_score
 from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, Project, Task
 from relabel_backend.store.projects import MAX_PROJECT_ID, set_policy, watch_project
+from relabel_backend.store.votes import KEYS_PER_QUERY
 from relabel_backend.studio.api import MODEL_VERSION, prediction
 
 TRAINING_REQUESTS = ("START_TRAINING", "PROJECT_UPDATED")
 ANNOTATION_EVENTS = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
-IDS_PER_QUERY = 10_000
 
 
 class MLBackend:
@@ -58,9 +58,9 @@ class MLBackend:
             query = select(Task.id, Task.wanted_score, Task.rank).where(Task.project_id == project_id)
             scores = {
                 task_id: score(Lane.REPEAT, rank) if wanted is None else wanted
-                for start in range(0, len(ids), IDS_PER_QUERY)
+                for start in range(0, len(ids), KEYS_PER_QUERY)
                 for task_id, wanted, rank in session.execute(
-                    query.where(Task.id.in_(ids[start : start + IDS_PER_QUERY]))
+                    query.where(Task.id.in_(ids[start : start + KEYS_PER_QUERY]))
                 )
             }
         return [

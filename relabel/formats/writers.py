@@ -1,4 +1,4 @@
-"""Labels out, in every format. A new one is a function from an Export to bytes, and a line in WRITERS."""
+"""Labels out, in every format. Each is a line in WRITERS: from an Export to a table, and from that to bytes."""
 
 import csv
 import io
@@ -20,6 +20,7 @@ from relabel.formats.export import DECIMALS, Export, typed
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MODEL_VERSION = "relabel-unsettled"
+ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ class Writer:
     title: str
     media_type: str
     suffix: str
-    write: Callable[[Export], bytes]
+    encode: Callable[[pd.DataFrame], bytes]
+    tabulate: Callable[[Export], pd.DataFrame] = lambda export: export.table  # It has the column "task".
+
+    def write(self, export: Export) -> bytes:
+        return self.encode(self.tabulate(export))
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -72,7 +77,11 @@ def examples_table(export: Export) -> pd.DataFrame:
     return examples.join(shown).sort_index(kind="stable")
 
 
-def studio_tasks(export: Export) -> Iterator[dict[str, Any]]:
+def studio_table(export: Export) -> pd.DataFrame:
+    return export.table[["task"]].assign(json=pd.Series(_studio_tasks(export), dtype=object))
+
+
+def _studio_tasks(export: Export) -> Iterator[dict[str, Any]]:
     """A settled label is an annotation. Any other is a prediction, so that Label Studio leaves its task open."""
     if not all(question.to_name for question in export.form.questions):
         raise RelabelError("Label Studio's JSON names what each question is about. Give the config with --config.")
@@ -89,12 +98,14 @@ def studio_tasks(export: Export) -> Iterator[dict[str, Any]]:
 
 
 WRITERS = {
-    "csv": Writer("CSV", "text/csv", ".csv", lambda export: to_csv(export.table)),
-    "json": Writer("JSON", "application/json", ".json", lambda export: to_json(export.table)),
-    "jsonl": Writer("JSON Lines", "application/jsonl", ".jsonl", lambda export: to_json_lines(export.table)),
-    "parquet": Writer("Parquet", "application/vnd.apache.parquet", ".parquet", lambda export: to_parquet(export.table)),
-    "examples": Writer("Weighted examples", "text/csv", ".examples.csv", lambda e: to_csv(examples_table(e))),
-    "label-studio": Writer("Label Studio", "application/json", ".studio.json", lambda e: _json_list(studio_tasks(e))),
+    "csv": Writer("CSV", "text/csv", ".csv", to_csv),
+    "json": Writer("JSON", "application/json", ".json", to_json),
+    "jsonl": Writer("JSON Lines", "application/jsonl", ".jsonl", to_json_lines),
+    "parquet": Writer("Parquet", "application/vnd.apache.parquet", ".parquet", to_parquet),
+    "examples": Writer("Weighted examples", "text/csv", ".examples.csv", to_csv, examples_table),
+    "label-studio": Writer(
+        "Label Studio", "application/json", ".studio.json", lambda t: _json_list(t["json"]), studio_table
+    ),
 }
 TABLE_WRITERS = {".csv": to_csv, ".json": to_json, ".jsonl": to_json_lines, ".parquet": to_parquet}  # For any table
 
@@ -111,7 +122,9 @@ def find_format(path: Path | None, name: str | None = None) -> str:
 
 
 def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    return zip(*(cells.astype(object).where(cells.notna(), None).tolist() for _, cells in table.items()), strict=True)
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        columns = table.iloc[start : start + ROWS_AT_ONCE].items()
+        yield from zip(*(cells.astype(object).where(cells.notna(), None).tolist() for _, cells in columns), strict=True)
 
 
 def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:

@@ -12,7 +12,6 @@ import click
 from relabel.errors import RelabelError
 from relabel_backend.cli.common import (
     format_option,
-    label_writer,
     load_services,
     method_option,
     note,
@@ -149,24 +148,25 @@ def export(
     """Write one label per task, with its confidence."""
     import pickle
 
+    from relabel.formats.writers import WRITERS, find_format
     from relabel_backend.manager import export as exporting
     from relabel_backend.manager.status import left_out_notices, project_status
     from relabel_backend.wording import count, percent
 
-    services, write = load_services(), label_writer(output, kind)
+    services, writer = load_services(), WRITERS[find_format(output, kind)]
     with progress("Reading Label Studio") as say:
         if not stored:
             exporting.refresh(services, project_id)
         say("Weighing the votes")
-        labels = exporting.export(services, project_id, method)
+        labels = exporting.export(services, project_id, method, writer)
         model = exporting.classifier(services, project_id) if classifier else None
-    write(labels)
+    save(output, writer.encode(labels.table))
     if classifier:
         save(classifier, pickle.dumps(model))
     status = project_status(services, project_id)
     for notice in left_out_notices(status.left_out):
         note(notice)
     if output:
-        accuracy = status.estimated_accuracy if status.is_corrected else labels.labels.estimated_accuracy
+        accuracy = status.estimated_accuracy if status.is_corrected else labels.estimated_accuracy
         estimate = f" Estimated accuracy: {percent(accuracy)}." if status.labeled and method == "auto" else ""
         note(f"Wrote {count(status.tasks, 'task')} to {output}, {status.labeled:,} of them with a label.{estimate}")

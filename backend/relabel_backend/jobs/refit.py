@@ -3,18 +3,25 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import reduce
+from typing import Any
 
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from relabel import questions
 from relabel.errors import RelabelError
+from relabel.questions import Fitted
+from relabel.questions.merge import merge
+from relabel.votes import Ints
 from relabel_backend.jobs.embeddings import embeddings
 from relabel_backend.jobs.summary import load_times, summarize
 from relabel_backend.store.database import Store
 from relabel_backend.store.models import Fit, Project
 from relabel_backend.store.projects import find_project
-from relabel_backend.store.sample import Sample
-from relabel_backend.store.votes import load_material
+from relabel_backend.store.sample import SAMPLE_SIZE, Sample
+from relabel_backend.store.shards import Shards
+from relabel_backend.store.votes import Material, load_material
 
 log = logging.getLogger(__name__)
 
@@ -63,17 +70,10 @@ def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time,
         fit.attempted_at, fit.error = started, None
         session.commit()
         try:
-            material, times = load_material(session, project), load_times(session, project)
-            session.commit()
-            features = embeddings(store.settings, project.form, material) if embed else None
-            # An export must find the same labels, but the paper's forest needs a new sample at each refit.
-            strategy, seed = project.policy.strategy, 0 if project.policy.strategy == "auto" else project.revision
-            fitted = questions.refit(project.form, *material.arguments, strategy, seed, features)
-            labels = fitted.score(*material.arguments)
-            summary, sample = summarize(fitted, labels, material, times), Sample.of(labels).to_bytes()
-            fit.arrays, fit.summary, fit.sample = fitted.to_bytes(), summary, sample
+            fitted, summary, sample = _learn(store, session, project, embed)
+            fit.arrays, fit.summary, fit.sample = fitted.to_bytes(), summary, sample.to_bytes()
             fit.revision, fit.started_at, fit.finished_at = project.revision, started, clock()
-            figures = {"project": project_id, "votes": len(material.ballots), "seconds": round(clock() - started, 2)}
+            figures = {"project": project_id, "votes": summary["n_votes"], "seconds": round(clock() - started, 2)}
             log.info("Refitted project %(project)d on %(votes)d votes in %(seconds).1f s.", figures, extra=figures)
         except OperationalError:
             raise  # The store itself failed, and can't be told so.
@@ -82,6 +82,27 @@ def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time,
         except Exception as error:
             log.exception("The refit of project %d failed.", project_id, extra={"project": project_id})
             fit.error = f"{type(error).__name__}: {error}"
+
+
+def _learn(store: Store, session: Session, project: Project, embed: bool) -> tuple[Fitted, dict[str, Any], Sample]:
+    shards, strategy = Shards.of(session, project), project.policy.strategy
+    # An export must find the same labels, but the paper's forest needs a new sample at each refit.
+    seed = 0 if strategy == "auto" else project.revision
+
+    def load(keys: Ints) -> Material:
+        material = load_material(session, project, keys)
+        session.commit()
+        return material
+
+    def fit(material: Material) -> Fitted:
+        features = embeddings(store.settings, project.form, material) if embed else None
+        return questions.refit(project.form, *material.arguments, strategy, seed, features)
+
+    first = load(shards.voted[0])
+    fitted = reduce(merge, (fit(load(keys)) for keys in shards.voted[1:]), fit(first))
+    summary = summarize(fitted, fitted.score(*first.arguments), first, load_times(session, project))
+    sample = Sample.of(fitted.score(*load(shards.sample(SAMPLE_SIZE)).arguments))
+    return fitted, summary | {"n_tasks": shards.n_tasks}, sample
 
 
 def note_crash(store: Store, project_id: int, now: float) -> None:

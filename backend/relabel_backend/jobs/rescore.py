@@ -1,6 +1,6 @@
 """Give changed tasks their label, confidence, reason and rank, with the latest finished fit."""
 
-from sqlalchemy import false, select, true, update
+from sqlalchemy import ColumnElement, false, select, true, update
 
 from relabel import window
 from relabel.formats.annotations import Role
@@ -12,6 +12,8 @@ from relabel_backend.store.models import Action, Ruling, Snapshot, Staleness, Ta
 from relabel_backend.store.votes import excluded_annotators, load_material
 
 BATCH = 1000  # tasks a run, so that a new fit of a large project doesn't hold up the window
+OUTDATE_AT_ONCE = 20_000
+NOT_ABOUT_ONE_TASK = {"budget", "target", "paused", "prelabels", "routing", "cost_per_label", "currency"}
 LABEL_CHARACTERS = 500  # PostgreSQL indexes no more than 2,700 bytes.
 MIN_SNAPSHOT_LABELS = 5
 SNAPSHOT_GROWTH = 0.02  # A million labels then make some 500 points.
@@ -21,19 +23,37 @@ def note_basis(run: Run, team: Team) -> None:
     """A new policy, fit or team outdates verdicts that no vote has touched."""
     project = run.project
     excluded = sorted(excluded_annotators(run.session, project))
-    rules = {"policy": project.policy_json, "steers": run.steers, "form": project.form_version, "excluded": excluded}
-    basis = rules | {"fit": project.fit.finished_at, "team": sorted(team.members)}
-    if basis == project.basis:
-        return
-    outdated = update(Task).where(Task.project_id == project.id, Task.staleness == Staleness.FRESH)
-    run.session.execute(outdated.where(Task.in_window == true()).values(staleness=Staleness.URGENT))
-    if any(project.basis.get(name) != value for name, value in rules.items()):
-        project.reorder_credit, project.refit_asked_at = FULL_CREDIT, run.now
-    else:
-        # An untouched first label owes nothing to the fit or the team, and a new project has a great many.
-        outdated = outdated.where((Task.reason != Reason.FIRST_LABEL) | Task.annotations.any())
-    run.session.execute(outdated.values(staleness=Staleness.OUTDATED), execution_options={"synchronize_session": False})
-    project.basis = basis
+    judged_by = run.policy.model_dump(exclude=NOT_ABOUT_ONE_TASK)
+    rules = {"rules": judged_by, "steers": run.steers, "form": project.form_version, "excluded": excluded}
+    learned = {"fit": project.fit.finished_at, "team": sorted(team.members)}
+    has_new_rules, has_learned = (not part.items() <= project.basis.items() for part in (rules, learned))
+    if has_new_rules or has_learned:
+        _outdate(run, Staleness.URGENT, Task.in_window == true())
+    if has_new_rules:
+        project.reorder_credit, project.refit_asked_at, project.outdate_after = FULL_CREDIT, run.now, None
+        _outdate(run, Staleness.OUTDATED)
+    elif has_learned:
+        project.outdate_after = 0
+        _outdate_next(run)
+    project.basis = rules | learned | {"policy": project.policy_json}
+
+
+def _outdate_next(run: Run) -> None:
+    """A new fit makes no verdict wrong at once, so a large project's are outdated in steps that hold nothing up."""
+    later = Task.id > run.project.outdate_after
+    ids = run.query(later).with_only_columns(Task.id).order_by(Task.id)
+    run.project.outdate_after = last = run.session.scalar(ids.offset(OUTDATE_AT_ONCE).limit(1))
+    # An untouched first label owes nothing to the fit or the team, and a new project has a great many.
+    is_touched = (Task.reason != Reason.FIRST_LABEL) | Task.annotations.any()
+    step = run.query(later, Task.id <= (last or 2**62)).with_only_columns(Task.key)
+    _outdate(run, Staleness.OUTDATED, Task.key.in_(step), is_touched)
+
+
+def _outdate(run: Run, staleness: Staleness, *conditions: ColumnElement[bool]) -> None:
+    # Not "== FRESH": SQLite would then walk the index on staleness, through the whole project.
+    fresh = Task.project_id == run.project.id, Task.staleness.not_in([Staleness.OUTDATED, Staleness.URGENT])
+    change = update(Task).where(*fresh, *conditions).values(staleness=staleness)
+    run.session.execute(change, execution_options={"synchronize_session": False})
 
 
 def note_rulings(run: Run) -> None:
@@ -53,6 +73,9 @@ def rescore(run: Run, team: Team) -> bool:
     run.unfinished |= len(tasks) == BATCH
     if tasks:
         _judge(run, team, tasks)
+    if len(tasks) < BATCH and run.project.outdate_after is not None:
+        _outdate_next(run)
+        run.unfinished = True
     return not more_urgent
 
 

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 THREADS = 4  # projects that are reconciled at once
 TICK_SECONDS = 0.25
 POLL_SECONDS = 5.0  # Label Studio never repeats a webhook, so this is the longest that a lost one goes unnoticed.
+REST_SECONDS = 0.25  # after a run that left nothing to do, so that a flood of events is no flood of reads
 FAULT_SECONDS = 10.0
 STALL_SECONDS = 30.0
 
@@ -43,6 +44,7 @@ class _Turn:
     train: bool = False
     running: bool = False
     next_poll: float = 0.0
+    rests_until: float = 0.0
     seen: object = None  # the fit and the policy that the last wake-up was for
 
 
@@ -85,7 +87,7 @@ class Scheduler:
                 self._dispatch(project_id, turn)
 
     def _dispatch(self, project_id: int, turn: _Turn) -> None:
-        if turn.wanted and not turn.running and not self._stopping.is_set():
+        if turn.wanted and not turn.running and time.monotonic() >= turn.rests_until and not self._stopping.is_set():
             turn.running = True
             self._pool.submit(self._run, project_id, turn)
 
@@ -107,6 +109,7 @@ class Scheduler:
             self._report(project_id, error)
         with self._guard:
             turn.running, turn.wanted, turn.next_poll = False, turn.wanted or unfinished, self._services.clock() + pause
+            turn.rests_until = 0.0 if unfinished else time.monotonic() + REST_SECONDS
             self._dispatch(project_id, turn)
 
     def _keep_time(self) -> None:
@@ -129,9 +132,9 @@ class Scheduler:
                 turn = self._turns.setdefault(project.id, _Turn(check=True))
                 # A run by any process counts, so that more of them don't mean more load on Label Studio.
                 is_quiet = now >= max(turn.next_poll, (project.reconciled_at or 0.0) + POLL_SECONDS)
-                due, turn.seen = news != turn.seen or (is_quiet and not turn.running), news
-            if due:
-                self.wake(project.id)
+                turn.wanted |= news != turn.seen or (is_quiet and not turn.running)
+                turn.seen = news
+                self._dispatch(project.id, turn)
         for project in sorted(projects, key=lambda project: project.fit.started_at):  # The longest wait comes first.
             if refit_is_due(project, now):
                 self._submit(project, now)

@@ -22,6 +22,7 @@ from relabel_backend.store.votes import Material
 
 PARTS_REVIEWED = 3  # The ones with the most votes. Each further one makes every flag harder to earn.
 CONFUSIONS_SHOWN = 3
+VOTES_TIMED = 100_000  # the latest
 
 Times = dict[int, list[Timing]]  # by annotator
 
@@ -29,9 +30,8 @@ Times = dict[int, list[Timing]]  # by annotator
 def load_times(session: Session, project: Project) -> Times:
     query = select(Annotation.annotator, Annotation.created_at, Annotation.lead_time)
     times: Times = defaultdict(list)
-    for annotator, at, took in session.execute(
-        query.where(Annotation.project_id == project.id, Annotation.role == Role.VOTE)
-    ):
+    votes = query.where(Annotation.project_id == project.id, Annotation.role == Role.VOTE)
+    for annotator, at, took in session.execute(votes.order_by(Annotation.created_at.desc()).limit(VOTES_TIMED)):
         times[annotator].append((annotator, at, took))
     return times
 
@@ -56,7 +56,6 @@ def summarize(fitted: Fitted, labels: Labels, material: Material, times: Times) 
         "annotators": annotators,
         "typical_agreement": _typical_agreement(labels, in_time_order),
         "n_classes": max((each.part.votes.n_classes for each in labels.parts), default=2),
-        "n_tasks": len(labels.tasks),
         "estimated_accuracy": labels.estimated_accuracy,
     }
 

@@ -79,6 +79,7 @@ class Project(Base):
 
     # What reconcile worked out.
     basis: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the policy, fit and team that tasks are judged by
+    outdate_after: Mapped[int | None] = mapped_column(BigInteger)  # the last task id that a new fit has outdated
     tally_json: Mapped[dict[str, Any]] = mapped_column(default=dict)
     stop: Mapped[str | None]  # why no repeats are asked for
     is_finished: Mapped[bool] = mapped_column(default=False)  # no task wants a vote that the team could give

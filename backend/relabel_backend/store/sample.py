@@ -1,7 +1,7 @@
 """A random sample of a fit's tasks, from which a forecast can be made in the time of a page view."""
 
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from relabel.questions.outcome import Weighed
 from relabel.questions.parts import Asks
 from relabel.votes import Floats, Ints, Votes
 
-SIZE = 1000
+SAMPLE_SIZE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +24,12 @@ class Sample:
 
     @classmethod
     def of(cls, labels: Labels) -> "Sample":
-        place = np.random.default_rng(0).permutation(len(labels.tasks))  # Those with a place below SIZE are sampled.
-        rows, single = np.argsort(place)[:SIZE], single_choice(labels)
+        single = single_choice(labels)
         if single is None or single.scorer is None or single.context is None:
-            return cls(labels.confidence[rows], labels.n_votes[rows])
+            return cls(labels.confidence, labels.n_votes)
         part = single.part
-        votes, is_sampled = (
-            replace(part.votes, task=place[part.votes.task], n_tasks=len(rows)),
-            place[part.votes.task] < SIZE,
-        )
-        prior = single.scorer.score(
-            votes.select(is_sampled & ~part.is_human), single.context[rows], part.gold[rows]
-        ).proba
-        return cls(single.verdicts.proba[rows], labels.n_votes[rows], prior, votes.select(is_sampled & part.is_human))
+        prior = single.scorer.score(part.votes.select(~part.is_human), single.context, part.gold).proba
+        return cls(single.verdicts.proba, labels.n_votes, prior, part.human_votes)
 
     def to_bytes(self) -> bytes:
         arrays, buffer = [self.proba, self.n_votes], io.BytesIO()

@@ -1,15 +1,18 @@
 """Stored annotations and rulings in the shapes that the engine takes. Tasks are named by their keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, SupportsInt
 
-from sqlalchemy import ColumnElement, false, select
+from sqlalchemy import Select, false, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from relabel.formats.annotations import Role
 from relabel.formats.form import Answer, Data
 from relabel.questions import Ballot
 from relabel_backend.store.models import Annotation, Annotator, Project, Ruling, Task
+
+KEYS_PER_QUERY = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,34 +39,32 @@ class Material:
         )
 
 
-def load_material(session: Session, project: Project, keys: Sequence[int] | None = None) -> Material:
-    """Of these tasks, in this order, or of the whole project. Excluded annotators' votes are left out."""
+def load_material(session: Session, project: Project, keys: Iterable[SupportsInt]) -> Material:
+    """Of these tasks, in this order. Excluded annotators' votes are left out."""
+    wanted = list(map(int, keys))
 
-    def scope(table: type[Task | Annotation | Ruling], key: InstrumentedAttribute[int | None]) -> ColumnElement[bool]:
-        return (table.project_id == project.id) & key.is_not(None) if keys is None else key.in_(keys)
+    def rows(query: Select[*tuple[Any, ...]], key: InstrumentedAttribute[Any]) -> Iterator[Any]:
+        for start in range(0, len(wanted), KEYS_PER_QUERY):
+            yield from session.execute(query.where(key.in_(wanted[start : start + KEYS_PER_QUERY])))
 
     policy, excluded = project.policy, excluded_annotators(session, project)
-    tasks = select(Task.key, Task.id, Task.data, Task.predictions).where(scope(Task, Task.key))
-    rows = session.execute(tasks).all()
-    data, ids = {row.key: row.data for row in rows}, {row.key: row.id for row in rows}
-    evidence = [(row.key, *pair) for row in rows if policy.use_predictions for pair in row.predictions.items()]
+    tasks = list(rows(select(Task.key, Task.id, Task.data, Task.predictions), Task.key))
+    data, ids = {row.key: row.data for row in tasks}, {row.key: row.id for row in tasks}
+    evidence = [(row.key, *pair) for row in tasks if policy.use_predictions for pair in row.predictions.items()]
 
     columns = Annotation.task_key, Annotation.annotator, Annotation.answer, Annotation.role, Annotation.ground_truth
-    answers = select(*columns).where(scope(Annotation, Annotation.task_key), Annotation.answer.is_not(None))
+    answers = select(Annotation.updated_at, Annotation.id, *columns).where(Annotation.answer.is_not(None))
     ballots: list[Ballot] = []
     gold: dict[int, Answer] = {}
-    for key, annotator, answer, role, flagged in session.execute(
-        answers.order_by(Annotation.updated_at, Annotation.id)
-    ):
-        if key and key in data and answer and annotator not in excluded:
+    for *_, key, annotator, answer, role, flagged in sorted(map(tuple, rows(answers, Annotation.task_key))):
+        if key in data and answer and annotator not in excluded:
             if role == Role.VOTE:
                 ballots.append((key, annotator, answer))
             if flagged and policy.ground_truth_is_gold:
                 gold[key] = answer
-    rulings = select(Ruling.task_key, Ruling.answer).where(scope(Ruling, Ruling.task_key), Ruling.is_undone == false())
-    gold |= {key: answer for key, answer in session.execute(rulings.order_by(Ruling.id)) if key and key in data}
-    order = sorted(data) if keys is None else [key for key in keys if key in data]
-    return Material({key: data[key] for key in order}, ballots, gold, evidence, ids)
+    rulings = select(Ruling.task_key, Ruling.answer).where(Ruling.is_undone == false()).order_by(Ruling.id)
+    gold |= {key: answer for key, answer in rows(rulings, Ruling.task_key) if key in data}
+    return Material({key: data[key] for key in wanted if key in data}, ballots, gold, evidence, ids)
 
 
 def excluded_annotators(session: Session, project: Project) -> frozenset[int]:

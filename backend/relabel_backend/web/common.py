@@ -9,8 +9,7 @@ from pydantic import BaseModel, ValidationError
 from werkzeug import Response
 from werkzeug.local import LocalProxy
 
-from relabel.errors import RelabelError
-from relabel.formats.writers import WRITERS
+from relabel.formats.writers import WRITERS, find_format
 from relabel.policy import BadValues
 from relabel_backend.manager import audits
 from relabel_backend.manager.export import export, refresh
@@ -37,13 +36,11 @@ def parse(shape: type[Model], values: Mapping[str, Any]) -> Model:
 
 def send_labels(project_id: int) -> Response:
     """`format` and `method` come from the query. `stored` skips reading Label Studio first."""
-    kind = request.args.get("format", "csv")
-    if kind not in WRITERS:
-        raise RelabelError(f"There is no format {kind!r}. Choose one of: {', '.join(WRITERS)}.")
+    writer = WRITERS[find_format(None, request.args.get("format"))]
     if not parse(_Switches, request.args).stored:
         refresh(services, project_id)
-    writer, labels = WRITERS[kind], export(services, project_id, request.args.get("method", "auto"))
-    return _download(writer.write(labels), writer.media_type, f"project-{project_id}-labels{writer.suffix}")
+    table = export(services, project_id, request.args.get("method", "auto"), writer).table
+    return _download(writer.encode(table), writer.media_type, f"project-{project_id}-labels{writer.suffix}")
 
 
 def send_report(project_id: int) -> Response:

@@ -1,5 +1,6 @@
 """The service's process: the web server and the scheduler."""
 
+import gc
 import logging
 import os
 import signal
@@ -40,6 +41,7 @@ def serve(services: Services, host: str, port: int) -> None:
         cause = getattr(error, "strerror", None) or error
         raise RelabelError(f"Can't listen on {host}:{port}: {cause}. Choose another --host or --port.") from None
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # Or every full collection would walk the loaded libraries, and hold up all requests for 100 ms.
     for request_to_stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(request_to_stop, _stop)
     scheduler.start()

@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("newest_seen_at", sa.Double(), nullable=False),
         sa.Column("reply_seconds", sa.Double(), nullable=False),
         sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("outdate_after", sa.BigInteger(), nullable=True),
         sa.Column("tally_json", sa.Text(), nullable=False),
         sa.Column("stop", sa.Text(), nullable=True),
         sa.Column("is_finished", sa.Boolean(), nullable=False),
