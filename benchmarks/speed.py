@@ -1,4 +1,4 @@
-"""Seconds for `aggregate`: beside crowd-kit's Dawid-Skene on the crowd sets, and on large simulated projects."""
+"""CPU seconds for `aggregate`: beside crowd-kit's Dawid-Skene on the crowd sets, and on large simulated projects."""
 
 import multiprocessing
 import resource
@@ -30,9 +30,9 @@ VOCABULARY, WORDS_PER_TEXT, TOPICAL_SHARE = 30_000, 14, 0.3
 
 def best_time(call: Callable[[], object]) -> float:
     def once() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         call()
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return min(once() for _ in range(REPEATS))
 
@@ -72,9 +72,9 @@ def large_project(n_tasks: int, n_annotators: int, n_classes: int, has_text: boo
         words = (VOCABULARY ** rng.random((n_tasks, WORDS_PER_TEXT))).astype(int)
         words += (rng.random(words.shape) < TOPICAL_SHARE) * 1009 * truth[:, None]
         features = pd.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()]})
-    start = time.perf_counter()
+    start = time.process_time()
     labels = labels_of(table, features)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     majority = relabel.aggregate(table, method="majority").labels
     right = {"Percent right": 100 * (labels == truth).mean(), "By majority": 100 * (majority == truth).mean()}
     return {"Seconds": seconds, "Peak GB": peak, **right}
