@@ -1,5 +1,5 @@
 # Label Studio, and Relabel as two web processes behind nginx, with two workers, PostgreSQL and Redis.
-# docs/production.md says how to start them. No secret has a default: they come from the file .env.
+# docs/running.md says how to start them. No secret has a default: they come from the file .env.
 
 x-relabel: &relabel
   build:

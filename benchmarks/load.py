@@ -1,6 +1,6 @@
 """What Relabel costs annotators on a real Label Studio on PostgreSQL, and the highest pace that it holds.
 
-python -m benchmarks.load [--tasks 20000] [--paces 2 4 6 8] [--seconds 60]
+python -m benchmarks.load [--tasks 20000] [--paces 2 4 6 8] [--seconds 60] [--new]
 
 Each task starts with one label, so that every further one is a repeat, which is the most work for Relabel. Without
 Relabel the project has a fixed overlap. Each annotator submits, takes the next task at once, and holds it.
@@ -41,7 +41,7 @@ class Crew:
         self.truth: dict[int, int] = {}
         self.held: list[int | None] = [None] * ANNOTATORS
 
-    def fill(self, services: Services, n_tasks: int) -> int:
+    def fill(self, services: Services, n_tasks: int, is_new: bool) -> int:
         client, (texts, truth) = services.studio.client, tickets(n_tasks, self.rng)
         project = people.create_project(client, "Tickets", people.labeling_config(CLASSES), maximum_annotations=3)
         votes = self.team.vote(np.array(truth), 1, self.rng)
@@ -49,7 +49,10 @@ class Crew:
             {"result": people.answer(CLASSES[label]), "completed_by": self.people[who].id, "ground_truth": False}
             for who, label in zip(votes.annotator, votes.label, strict=True)
         ]
-        tasks = [{"data": {"text": text}, "annotations": [vote]} for text, vote in zip(texts, first, strict=True)]
+        tasks = [
+            {"data": {"text": text}, "annotations": [] if is_new else [vote]}
+            for text, vote in zip(texts, first, strict=True)
+        ]
         parts = (tasks[start : start + IMPORT_AT_ONCE] for start in range(0, n_tasks, IMPORT_AT_ONCE))
         ids = [task for part in parts for task in people.import_tasks(client, project, part)]
         self.truth = dict(zip(ids, truth, strict=True))
@@ -87,7 +90,7 @@ def watch_queue(services: Services, project: int, submitted: dict[int, float], d
     """For each annotation, the seconds until a reconcile has read it and ended, with no task left to open or close."""
     read_at: dict[int, float] = {}
     delays: dict[int, float] = {}
-    while not done.wait(0.1) or len(delays) < len(submitted):
+    while not done.wait(0.2) or len(delays) < len(submitted):
         with services.store.session() as session:
             unread = Annotation.project_id == project, Annotation.id.in_(list(submitted.keys() - read_at.keys()))
             reconciled_at = session.scalar(select(Project.reconciled_at))
@@ -109,15 +112,16 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
     env = processes.relabel_environment(url, account.token, folder / "relabel")
     env["RELABEL_DATABASE_URL"] = postgres.new_database()
     services, crew = Services(Settings.of(env)), Crew(url, account.password)
-    project = crew.fill(services, arguments.tasks)
+    project = crew.fill(services, arguments.tasks, arguments.new)
     postgres.execute("ANALYZE", theirs.path[1:])  # As autovacuum would within a minute.
-    crew.work(project, 4, ANNOTATORS / 4, {})  # Everyone takes a first task.
+    crew.held = [(person.next_task(project) or {}).get("id") for person in crew.people]
     results = {"without Relabel": crew.work(project, arguments.paces[0], arguments.seconds, {})}
 
     stack.enter_context(processes.relabel_service(env, folder / "serve.log"))
     start = time.monotonic()
     subprocess.run(processes.relabel_command("connect", project), env=processes.own_environment() | env, check=True)
     print(f"connect took {time.monotonic() - start:.0f} s", flush=True)
+    postgres.execute("ANALYZE", theirs.path[1:])
     for pace in arguments.paces:
         submitted, done = {}, threading.Event()
         with ThreadPoolExecutor(1) as pool:
@@ -134,6 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", type=int, default=20_000)
     parser.add_argument("--paces", type=float, nargs="+", default=[2, 3, 4, 6])
+    parser.add_argument("--new", action="store_true", help="start with no labels")
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--label-studio", default=".venv-studio/bin/label-studio")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:

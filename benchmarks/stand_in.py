@@ -110,7 +110,8 @@ def create_app(tasks: Tasks) -> Flask:
 
     @app.get("/api/tasks/")
     def page() -> Any:
-        after, *since = (item["value"] for item in json.loads(request.args["query"])["filters"]["items"])
+        query = json.loads(request.args["query"])
+        after, *since = (item["value"] for item in query["filters"]["items"]) if "filters" in query else [0]
         rows: Any = range(after, len(tasks.texts))
         if since:
             rows = [row for row in tasks.changed_since(datetime.fromisoformat(since[0]).timestamp()) if row >= after]

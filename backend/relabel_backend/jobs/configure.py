@@ -1,13 +1,16 @@
 """Follow a project's labeling config, take its settings over, repair them, and give them back."""
 
+from sqlalchemy import update
+
 from relabel.errors import RelabelError
 from relabel.formats.config import parse_form
 from relabel.formats.form import Form
 from relabel.policy import Reason
+from relabel.window import FULL_CREDIT
 from relabel_backend.jobs.place import close_window
 from relabel_backend.jobs.route import remove_tabs
 from relabel_backend.jobs.run import Run
-from relabel_backend.store.models import Mode, Task
+from relabel_backend.store.models import Mode, Staleness, Task
 from relabel_backend.studio import project_settings, registration
 from relabel_backend.studio.client import Refused
 from relabel_backend.studio.records import StudioProject
@@ -41,6 +44,7 @@ def take_over(run: Run, remote: StudioProject) -> None:
     project = run.project
     ours = registration.find_backend(run.studio, project.id, project.backend_url) if project.backend_url else None
     project.original_settings = project_settings.original(remote, ours.title if ours else None, run.policy)
+    project.reorder_credit = FULL_CREDIT
 
 
 def repair_settings(run: Run, remote: StudioProject) -> None:
@@ -49,15 +53,26 @@ def repair_settings(run: Run, remote: StudioProject) -> None:
     if run.orders and not (remote.total_predictions_number and run.tasks(any_scored)):
         del wanted["model_version"]  # Label Studio takes it only once a prediction has it.
     changes = project_settings.difference(remote, wanted)
-    if "maximum_annotations" in changes:
-        run.sweep(urgent=True)  # That setting rewrites every task's overlap, and moves no updated_at.
     try:
-        if changes:
+        if "maximum_annotations" in changes:
+            _change_with_overlaps(run, changes)
+        elif changes:
             run.studio.update_project(remote.id, changes)
     except Refused as refusal:
         if "model_version" not in refusal.detail:
             raise
         run.sweep()  # Someone deleted our predictions.
+
+
+def _change_with_overlaps(run: Run, changes: project_settings.Values) -> None:
+    """That setting rewrites every task's overlap, and moves no updated_at. Only a run that is cut short must sweep."""
+    project = run.project
+    reading = project.is_synced, project.sweep_after
+    run.sweep(urgent=True)
+    run.studio.update_project(project.id, changes)
+    reset = {"overlap": 1, "is_labeled": Task.n_answered > 0, "staleness": Staleness.URGENT}
+    run.session.execute(update(Task).where(Task.project_id == project.id).values(reset))
+    project.is_synced, project.sweep_after = reading
 
 
 def counts_differ(run: Run, remote: StudioProject) -> bool:

@@ -4,10 +4,11 @@ import logging
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from redis import Redis, RedisError
+from redis.exceptions import LockError
 from rq import Queue, Worker
 from rq.command import PUBSUB_CHANNEL_TEMPLATE
 from rq.exceptions import DuplicateJobError, NoSuchJobError
@@ -23,6 +24,7 @@ from relabel_backend.store.database import Store
 log = logging.getLogger(__name__)
 
 SMALL, LARGE = "relabel-small", "relabel-large"  # A worker takes from them in this order.
+ADMITTED = "relabel:large-refits"
 JOB_SECONDS = 6 * 3600  # The first embeddings of a large project take hours.
 WAIT_SECONDS = 300  # Then the request is made again: a worker may have died as it took the job.
 WORKER_SECONDS = 30  # between a worker's signs of life
@@ -47,21 +49,29 @@ class QueueRunner:
             if job and _has_died(job, workers):
                 job.delete()
                 note_crash(self._services.store, project_id, self._services.clock())
-            elif job is None and (not is_large or self._large_ones_leave_a_worker(workers)):
-                self._enqueue(self._large if is_large else self._small, project_id, job_id)
+            elif job is None and is_large:
+                self._enqueue_large(project_id, job_id, len(workers))
+            elif job is None:
+                self._enqueue(self._small, project_id, job_id)
         if not workers:
             raise RelabelError(NO_WORKER)
 
     def close(self) -> None:
         self._redis.close()
 
-    def _large_ones_leave_a_worker(self, workers: list[str]) -> bool:
-        """So that a small project never waits for a large one, as long as there are two."""
-        admitted: int = self._large.count + self._large.started_job_registry.count
-        return admitted < max(len(workers) - 1, 1)
+    def _enqueue_large(self, project_id: int, job_id: str, n_workers: int) -> None:
+        """Only while that leaves a worker for small projects, as long as there are two.
+
+        The jobs are counted by a list of our own, since one that a worker is just taking is on none of RQ's.
+        """
+        with suppress(LockError), self._redis.lock(f"{ADMITTED}:lock", CONNECT_SECONDS, blocking=False):
+            admitted: Any = self._redis.smembers(ADMITTED)
+            if sum(self._fetch(other.decode()) is not None for other in admitted) < max(n_workers - 1, 1):
+                self._redis.sadd(ADMITTED, job_id)
+                self._enqueue(self._large, project_id, job_id)
 
     def _enqueue(self, queue: Queue, project_id: int, job_id: str) -> None:
-        limits = {"ttl": WAIT_SECONDS, "job_timeout": JOB_SECONDS, "result_ttl": 0}
+        limits = {"ttl": WAIT_SECONDS, "job_timeout": JOB_SECONDS, "result_ttl": 0, "failure_ttl": WAIT_SECONDS}
         try:
             queue.enqueue(run_refit, project_id, job_id=job_id, unique=True, **limits)
         except DuplicateJobError:

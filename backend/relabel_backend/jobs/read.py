@@ -17,6 +17,8 @@ from relabel_backend.studio.records import Prediction, StudioTask
 
 # A change can become visible a little after its updated_at, because its transaction is still open.
 COMMIT_SECONDS = 2.0
+PATROL_TASKS, PATROL_STEP_SECONDS = 100, 10.0  # Two or three percent of Label Studio's time
+PATROL_REST_SECONDS = 600.0
 FEW_TASKS = 50
 FORGET_AT_ONCE = 2000
 TEXT_CHARACTERS = 160
@@ -35,8 +37,19 @@ def read_changes(run: Run) -> None:
         if page.is_last:
             break
         after = page.tasks[-1].id
-    if since is not None or project.read_at is None:
+    if project.read_at is None:
+        _learn_the_time(run)
+    elif since is not None:
         project.read_at = run.now
+
+
+def _learn_the_time(run: Run) -> None:
+    """Before a first sweep of many pages. The first read of changes would otherwise fetch a whole import again."""
+    project, latest = run.project, run.studio.latest_change(run.project.id)
+    if latest.total > run.studio.page_size:
+        project.newest, project.newest_seen_at = latest.tasks[0].updated_at.timestamp(), run.services.clock()
+        time.sleep(COMMIT_SECONDS)
+    project.read_at = run.services.clock()
 
 
 def _since(project: Project) -> float | None:
@@ -51,20 +64,35 @@ def _since(project: Project) -> float | None:
 
 
 def continue_sweep(run: Run) -> None:
-    """One page a run, so that the window is kept up meanwhile. Only a sweep finds deleted tasks."""
+    """One page a run, so that the window is kept up meanwhile."""
     project = run.project
     if project.sweep_after is None:
         return
-    page = run.studio.task_page(project.id, project.sweep_after)
+    project.sweep_after = _read_page(run, project.sweep_after)
+    project.patrol_after, project.patrol_due_at = 0, run.now + PATROL_REST_SECONDS
+    if project.sweep_after is None:
+        project.swept_at, project.is_synced = run.now, True
+    else:
+        run.unfinished = True
+
+
+def patrol(run: Run) -> None:
+    """A sweep for whatever gave no sign, so slow that annotators don't notice it."""
+    project = run.project
+    if run.now >= project.patrol_due_at:
+        project.patrol_after = _read_page(run, project.patrol_after, PATROL_TASKS) or 0
+        project.patrol_due_at = run.now + (PATROL_STEP_SECONDS if project.patrol_after else PATROL_REST_SECONDS)
+
+
+def _read_page(run: Run, after: int, size: int | None = None) -> int | None:
+    """Only this finds deleted tasks. Returns the page's last id, or None at the end."""
+    page = run.studio.task_page(run.project.id, after, size=size)
     _mirror(run, page.tasks)
     ids = [task.id for task in page.tasks]
-    gone = run.query(Task.id > project.sweep_after, Task.id.not_in(ids), *([] if page.is_last else [Task.id < ids[-1]]))
+    gone = run.query(Task.id > after, Task.id.not_in(ids), *([] if page.is_last else [Task.id < ids[-1]]))
     while deleted := run.tasks(gone.limit(FORGET_AT_ONCE)):
         _forget(run, deleted)
-    if page.is_last:
-        project.sweep_after, project.swept_at, project.is_synced = None, run.now, True
-    else:
-        project.sweep_after, run.unfinished = ids[-1], True
+    return None if page.is_last else ids[-1]
 
 
 def read_accounts(run: Run) -> None:

@@ -17,11 +17,8 @@ from relabel_backend.store.models import Mode, Project
 from relabel_backend.store.projects import find_project
 from relabel_backend.store.team import load_team
 from relabel_backend.studio.api import MODEL_VERSION
-from relabel_backend.studio.records import StudioProject
 
 CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when no event asks for one
-MIN_SWEEP_SECONDS = 600.0
-SWEEP_SECONDS_PER_TASK = 0.05  # Sweeps then take a few percent of Label Studio's time, whatever the project's size.
 
 
 def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
@@ -65,6 +62,7 @@ def _run(run: Run, check: bool) -> None:
 
     read.read_changes(run)
     read.continue_sweep(run)
+    read.patrol(run)
     if remote or run.met_someone:
         read.read_accounts(run)
     if remote and project.mode != Mode.DISCONNECTED:
@@ -85,7 +83,7 @@ def _run(run: Run, check: bool) -> None:
         configure.repair_settings(run, run.studio.project(project.id))
     if run.steers and project.is_synced:
         write_tasks(run, spare)
-    if _sweep_is_due(run, None if scored else remote):
+    if remote and not scored and project.sweep_after is None and configure.counts_differ(run, remote):
         run.sweep()
 
 
@@ -106,11 +104,3 @@ def _need_a_question(run: Run) -> None:
                 write_tasks(run, spare=0)
         run.session.commit()
         raise
-
-
-def _sweep_is_due(run: Run, remote: StudioProject | None) -> bool:
-    project = run.project
-    if project.sweep_after is not None:
-        return False
-    interval = max(MIN_SWEEP_SECONDS, SWEEP_SECONDS_PER_TASK * project.tally.tasks)
-    return run.now - project.swept_at > interval or (remote is not None and configure.counts_differ(run, remote))

@@ -1,5 +1,7 @@
 """Give changed tasks their label, confidence, reason and rank, with the latest finished fit."""
 
+from typing import Any
+
 from sqlalchemy import ColumnElement, false, select, true, update
 
 from relabel import window
@@ -13,6 +15,7 @@ from relabel_backend.store.votes import excluded_annotators, load_material
 
 BATCH = 1000  # tasks a run, so that a new fit of a large project doesn't hold up the window
 OUTDATE_AT_ONCE = 20_000
+FITTED_BY = {"strategy", "ground_truth_is_gold", "use_predictions"}
 NOT_ABOUT_ONE_TASK = {"budget", "target", "paused", "prelabels", "routing", "cost_per_label", "currency"}
 LABEL_CHARACTERS = 500  # PostgreSQL indexes no more than 2,700 bytes.
 MIN_SNAPSHOT_LABELS = 5
@@ -22,17 +25,22 @@ SNAPSHOT_GROWTH = 0.02  # A million labels then make some 500 points.
 def note_basis(run: Run, team: Team) -> None:
     """A new policy, fit or team outdates verdicts that no vote has touched."""
     project = run.project
-    excluded = sorted(excluded_annotators(run.session, project))
-    judged_by = run.policy.model_dump(exclude=NOT_ABOUT_ONE_TASK)
-    rules = {"rules": judged_by, "steers": run.steers, "form": project.form_version, "excluded": excluded}
+    policy, excluded = run.policy, sorted(excluded_annotators(run.session, project))
+    to_fit = policy.model_dump(include=FITTED_BY) | {"form": project.form_version, "excluded": excluded}
+    rules = to_fit | policy.model_dump(exclude=NOT_ABOUT_ONE_TASK)
     learned = {"fit": project.fit.finished_at, "team": sorted(team.members)}
-    has_new_rules, has_learned = (not part.items() <= project.basis.items() for part in (rules, learned))
-    if has_new_rules or has_learned:
+
+    def is_new(part: dict[str, Any]) -> bool:
+        return not part.items() <= project.basis.items()
+
+    if is_new(to_fit):
+        project.refit_asked_at = run.now
+    if is_new(rules | learned):
         _outdate(run, Staleness.URGENT, Task.in_window == true())
-    if has_new_rules:
-        project.reorder_credit, project.refit_asked_at, project.outdate_after = FULL_CREDIT, run.now, None
+    if is_new(rules):
+        project.reorder_credit, project.outdate_after = FULL_CREDIT, None
         _outdate(run, Staleness.OUTDATED)
-    elif has_learned:
+    elif is_new(learned):
         project.outdate_after = 0
         _outdate_next(run)
     project.basis = rules | learned | {"policy": project.policy_json}

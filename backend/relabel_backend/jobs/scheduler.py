@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 THREADS = 4  # projects that are reconciled at once
 TICK_SECONDS = 0.25
 POLL_SECONDS = 5.0  # Label Studio never repeats a webhook, so this is the longest that a lost one goes unnoticed.
-REST_SECONDS = 0.25  # after a run that left nothing to do, so that a flood of events is no flood of reads
+# An event comes from inside Submit, and the annotator's request for a next task follows it. Ours let that go first.
+COURTESY_SECONDS = 0.2
 FAULT_SECONDS = 10.0
 STALL_SECONDS = 30.0
 
@@ -44,7 +45,7 @@ class _Turn:
     train: bool = False
     running: bool = False
     next_poll: float = 0.0
-    rests_until: float = 0.0
+    not_before: float = 0.0
     seen: object = None  # the fit and the policy that the last wake-up was for
 
 
@@ -83,11 +84,12 @@ class Scheduler:
         """Returns at once. Wake-ups during a run collapse into one more run, and unknown projects are ignored."""
         with self._guard:
             if turn := self._turns.get(project_id):
+                if not turn.wanted:
+                    turn.not_before = time.monotonic() + COURTESY_SECONDS
                 turn.wanted, turn.check, turn.train = True, turn.check or check, turn.train or train
-                self._dispatch(project_id, turn)
 
     def _dispatch(self, project_id: int, turn: _Turn) -> None:
-        if turn.wanted and not turn.running and time.monotonic() >= turn.rests_until and not self._stopping.is_set():
+        if turn.wanted and not turn.running and time.monotonic() >= turn.not_before and not self._stopping.is_set():
             turn.running = True
             self._pool.submit(self._run, project_id, turn)
 
@@ -109,7 +111,6 @@ class Scheduler:
             self._report(project_id, error)
         with self._guard:
             turn.running, turn.wanted, turn.next_poll = False, turn.wanted or unfinished, self._services.clock() + pause
-            turn.rests_until = 0.0 if unfinished else time.monotonic() + REST_SECONDS
             self._dispatch(project_id, turn)
 
     def _keep_time(self) -> None:

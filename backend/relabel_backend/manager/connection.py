@@ -82,6 +82,8 @@ def connect(
     with store.session() as session:
         project = find_project(session, project_id)
         project.backend_url = url
+        if services.settings.text_model or services.settings.image_model:
+            project.refit_asked_at = services.clock()
         session.flush()
         set_policy(session, project, changes, source, services.clock())
     say("Scoring its tasks")

@@ -71,6 +71,8 @@ class Project(Base):
     is_synced: Mapped[bool] = mapped_column(default=False)  # False until a sweep has replaced what is known to be off
     sweep_after: Mapped[int | None] = mapped_column(BigInteger, default=0)  # the last task id of a sweep under way
     swept_at: Mapped[float] = mapped_column(default=0.0)
+    patrol_after: Mapped[int] = mapped_column(BigInteger, default=0)
+    patrol_due_at: Mapped[float] = mapped_column(default=0.0)
     checked_at: Mapped[float] = mapped_column(default=0.0)
     read_at: Mapped[float | None]  # when the last read of changes began
     newest: Mapped[float] = mapped_column(default=0.0)  # the latest updated_at seen, by Label Studio's clock

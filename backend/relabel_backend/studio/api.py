@@ -72,23 +72,21 @@ class Studio:
     def update_project(self, project: int, changes: Mapping[str, Any]) -> None:
         self.client.write("PATCH", f"/api/projects/{project}/", dict(changes), BULK_SECONDS)
 
-    def task_page(self, project: int, after: int = 0, since: float | None = None) -> TaskPage:
+    def task_page(self, project: int, after: int = 0, since: float | None = None, size: int | None = None) -> TaskPage:
         """The next tasks by id. Paging by id, unlike by number, neither skips nor repeats while tasks change."""
         filters = [_filter("id", "greater", "Number", after)]
         if since is not None:
             moment = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
             filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
-        return self._read_of(
-            project,
-            TaskPage,
-            "/api/tasks/",
-            project=project,
-            fields="all",
-            include=TASK_FIELDS,
-            resolve_uri="false",
-            page_size=self.page_size,
-            query=json.dumps({"filters": {"conjunction": "and", "items": filters}}),
-        )
+        return self._tasks(project, size or self.page_size, filters={"conjunction": "and", "items": filters})
+
+    def latest_change(self, project: int) -> TaskPage:
+        """With the one task that changed last."""
+        return self._tasks(project, 1, ordering=["-tasks:updated_at"])
+
+    def _tasks(self, project: int, size: int, **query: Any) -> TaskPage:
+        params = {"project": project, "fields": "all", "include": TASK_FIELDS, "resolve_uri": "false"}
+        return self._read_of(project, TaskPage, "/api/tasks/", **params, page_size=size, query=json.dumps(query))
 
     def set_overlap(self, task: int, overlap: int, is_labeled: bool) -> None:
         self.client.write("PATCH", f"/api/tasks/{task}/", {"overlap": overlap, "is_labeled": is_labeled})

@@ -11,7 +11,7 @@ from relabel.formats.writers import WRITERS
 from relabel.policy import BadValues, Policy
 from relabel.priority import STRATEGIES
 from relabel_backend.manager import annotators, connection, outlook, overview, tasks
-from relabel_backend.manager.status import NOTHING_TO_LEARN, task_counts
+from relabel_backend.manager.status import NOTHING_TO_LEARN, current_fault, task_counts
 from relabel_backend.store.projects import find_project
 from relabel_backend.web import common, policy_form
 from relabel_backend.web.common import parse, services
@@ -26,7 +26,8 @@ routes.add_url_rule(f"{PROJECT}/export/report", view_func=common.send_report)
 
 def project_page(template: str, project_id: int, **values: Any) -> str:
     with services.store.session() as store:
-        return render_template(template, project=find_project(store, project_id), **values)
+        project = find_project(store, project_id)
+        return render_template(template, project=project, fault=current_fault(services, project), **values)
 
 
 @routes.route("/sign-in", methods=["GET", "POST"])

@@ -5,7 +5,8 @@ import pytest
 from relabel.errors import RelabelError
 from relabel.policy import Reason
 from relabel_backend.demo.people import answer, labeling_config
-from relabel_backend.jobs.reconcile import MIN_SWEEP_SECONDS, reconcile
+from relabel_backend.jobs.read import PATROL_REST_SECONDS
+from relabel_backend.jobs.reconcile import reconcile
 from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.client import StudioError
 
@@ -228,7 +229,7 @@ def test_deleted_and_duplicated_scores_are_repaired(lab):
     assert (project.settings()["model_version"], project.queue()) == (MODEL_VERSION, queue)
 
     lab.studio.add_scores(project.id, dict.fromkeys(project.tasks, 0.0))
-    lab.ahead = MIN_SWEEP_SECONDS + 1
+    lab.ahead = PATROL_REST_SECONDS + 1
     project.reconcile()
     assert [len(task.predictions) for task in project.remote().values()] == [1] * 5
     assert project.queue() == queue

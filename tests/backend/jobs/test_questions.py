@@ -83,8 +83,8 @@ def test_embeddings_reach_the_refit_and_are_cached(lab, crew, text_model_name):
     votes = [dict.fromkeys(crew[:2], "food")] * 16 + [dict.fromkeys(crew[:2], "sport")] * 14
     tie = {crew[0]: "food", crew[1]: "sport"}
     *_, lasagna, archery = project.import_votes([*votes, tie, tie], f"{food} {sport} lasagna archery".split())
+    lab.services.settings = lab.services.store.settings = Settings.of(lab.env | {"RELABEL_TEXT_MODEL": text_model_name})
     project.connect()
-    lab.services.store.settings = Settings.of(lab.env | {"RELABEL_TEXT_MODEL": text_model_name})
     project.refit()
 
     assert [project.stored(task).label_text for task in (lasagna, archery)] == ["food", "sport"]

@@ -52,9 +52,10 @@ def test_events_and_predictions_are_answered_while_a_refit_is_held_open(lab, cre
     lab.serve()
     project = lab.project(1000).connect()
     settle(project)
-    last_fit, locks = project.status.fit.finished_at, lab.services.store
+    locks = lab.services.store
 
     with locks.session(lock=f"refit-{project.id}"):
+        last_fit = project.status.fit.finished_at
         lab.post("/webhook", {"action": "START_TRAINING", "project": {"id": project.id}})
         eventually(lambda: project.status.fit.state == "waiting")
         for task in project.tasks[:20]:

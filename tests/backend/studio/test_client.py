@@ -86,8 +86,8 @@ def test_each_task_is_read_once(lab, caplog, monkeypatch, n_tasks, n_pages):
     project, pages, task_page = lab.project(n_tasks), [], lab.studio.task_page
     lab.studio.page_size = 100
 
-    def watched(project_id, after, since=None):
-        page = task_page(project_id, after, since)
+    def watched(project_id, after, since=None, size=None):
+        page = task_page(project_id, after, since, size)
         pages.extend([page] if since is None else [])  # The sweep, and not the polls for changes after it.
         return page
 

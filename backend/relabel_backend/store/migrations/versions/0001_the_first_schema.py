@@ -29,6 +29,8 @@ def upgrade() -> None:
         sa.Column("is_synced", sa.Boolean(), nullable=False),
         sa.Column("sweep_after", sa.BigInteger(), nullable=True),
         sa.Column("swept_at", sa.Double(), nullable=False),
+        sa.Column("patrol_after", sa.BigInteger(), nullable=False),
+        sa.Column("patrol_due_at", sa.Double(), nullable=False),
         sa.Column("checked_at", sa.Double(), nullable=False),
         sa.Column("read_at", sa.Double(), nullable=True),
         sa.Column("newest", sa.Double(), nullable=False),
