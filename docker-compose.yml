@@ -61,11 +61,12 @@ services:
     restart: unless-stopped
     user: postgres
     environment:
+      POSTGRES_USER: postgres
       POSTGRES_PASSWORD: ${LABEL_STUDIO_DATABASE_PASSWORD:?Set it in .env}
     volumes:
       - label-studio-database:/var/lib/postgresql/data
     healthcheck:
-      test: ["CMD", "pg_isready", "--host", "127.0.0.1"]
+      test: ["CMD-SHELL", "pg_isready --host 127.0.0.1 --username $$POSTGRES_USER"]
       interval: 5s
 
   proxy:
@@ -93,6 +94,7 @@ services:
   worker:
     <<: *relabel
     command: ["relabel", "worker"]
+    stop_grace_period: 1m
     deploy:
       replicas: 2 # One is then always free for small projects.
     healthcheck:

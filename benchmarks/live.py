@@ -92,7 +92,7 @@ def probing(services: Services, project: int) -> Iterator[list[tuple[float, bool
                 timeout=10,
             )
             reply.raise_for_status()
-            samples.append((reply.elapsed.total_seconds() * 1000, (fit.attempted_at or 0) > fit.started_at))
+            samples.append((reply.elapsed.total_seconds() * 1000, fit.has_begun))
 
     thread = threading.Thread(target=probe)
     thread.start()

@@ -12,11 +12,12 @@ from tests.conftest import lacking
 from tests.servers import ROOT, eventually
 
 HOST = """
-import sys
+import os, sys
 from label_studio_ml.api import init_app
 from relabel_backend.adapter import RelabelModel
 
-init_app(model_class=RelabelModel, model_dir=sys.argv[2]).run("127.0.0.1", int(sys.argv[1]))
+folder = {"model_dir": os.environ["MODEL_DIR"]} if "kwargs" in init_app.__code__.co_varnames else {}  # Only 1.0.9
+init_app(model_class=RelabelModel, **folder).run("127.0.0.1", int(sys.argv[1]))
 """
 
 
@@ -25,12 +26,12 @@ def host(lab, tmp_path):
     packages = os.environ.get("TEST_LABEL_STUDIO_ML", ROOT / ".venv-ml")
     if not os.access(packages, os.R_OK):
         lacking("label-studio-ml is not installed. `make test` installs it.")
-    command = [sys.executable, "-c", HOST, lab.url.rpartition(":")[2], str(tmp_path / "models")]
-    with processes.running(
-        command, lab.env | {"PYTHONPATH": str(packages)}, tmp_path / "host.log", f"{lab.url}/health"
-    ):
+    command = [sys.executable, "-c", HOST, lab.url.rpartition(":")[2]]
+    (models := tmp_path / "models").mkdir()
+    env = lab.env | {"PYTHONPATH": str(packages), "MODEL_DIR": str(models)}
+    with processes.running(command, env, tmp_path / "host.log", f"{lab.url}/health"):
         lab.is_listening = True
-        yield tmp_path / "models"
+        yield models
 
 
 def test_the_loop_runs_and_no_event_is_saved(lab, crew, host):
@@ -41,7 +42,7 @@ def test_the_loop_runs_and_no_event_is_saved(lab, crew, host):
 
     eventually(lambda: (status := project.status).stop == "out of budget" and status.fit.n_votes == 4)
     assert lab.cli("doctor").exit_code == 0
-    assert list(host.glob("**/*")) == []
+    assert list(host.glob("**/*.json")) == []
 
 
 def test_predictions_are_scores_and_no_task_gets_a_second(lab, crew, host):

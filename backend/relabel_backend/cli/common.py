@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from relabel.formats.export import Export
     from relabel_backend.services import Services
 
-project_argument = click.argument("project_id", type=click.IntRange(1, 2**31 - 1), metavar="PROJECT_ID")
+PROJECT_ID = click.IntRange(1, 2**31 - 1)
+project_argument = click.argument("project_id", type=PROJECT_ID, metavar="PROJECT_ID")
 method_option = click.option(
     "--method", default="auto", show_default=True, help="auto, majority, soft, dawid-skene or joint-em."
 )

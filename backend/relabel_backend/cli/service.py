@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from relabel_backend.cli.common import load_services, plain, progress
+from relabel_backend.cli.common import PROJECT_ID, load_services, plain, progress
 
 
 @click.command()
@@ -66,7 +66,7 @@ def restore(file: Path) -> None:
 
 
 @click.command()
-@click.argument("project_id", type=click.IntRange(1, 2**31 - 1), required=False, metavar="[PROJECT_ID]")
+@click.argument("project_id", type=PROJECT_ID, required=False, metavar="[PROJECT_ID]")
 def doctor(project_id: int | None) -> None:
     """Say what is wrong with the set-up, and how to fix it."""
     from relabel_backend.manager.doctor import examine

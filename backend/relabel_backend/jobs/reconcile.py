@@ -13,6 +13,7 @@ from relabel_backend.jobs.route import route
 from relabel_backend.jobs.run import Run
 from relabel_backend.jobs.write import score_new_tasks, write_tasks
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Mode, Project
 from relabel_backend.store.projects import find_project
 from relabel_backend.store.team import load_team
@@ -23,7 +24,7 @@ CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when
 
 def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
     """One bounded run. `check` looks at the project itself too. True if another run should follow at once."""
-    with services.store.session(lock=f"project-{project_id}") as session:
+    with services.store.session(lock=locks.reconcile(project_id)) as session:
         run = Run(services, session, find_project(session, project_id), services.clock())
         try:
             _run(run, check)

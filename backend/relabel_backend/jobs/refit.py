@@ -16,6 +16,7 @@ from relabel.questions.merge import merge
 from relabel.votes import Ints
 from relabel_backend.jobs.embeddings import embeddings
 from relabel_backend.jobs.summary import load_times, summarize
+from relabel_backend.store import locks
 from relabel_backend.store.database import Store
 from relabel_backend.store.models import Fit, Project
 from relabel_backend.store.projects import find_project
@@ -62,10 +63,11 @@ def refit_is_due(project: Project, now: float) -> bool:
 
 def refit(store: Store, project_id: int, clock: Callable[[], float] = time.time, embed: bool = True) -> None:
     """Store a new fit, unless the last one is current. A failure is stored too, and the last fit stays in use."""
-    with store.session(lock=f"refit-{project_id}") as session:
+    with store.session(lock=locks.refit(project_id)) as session:
         project, started = find_project(session, project_id), clock()
         fit = project.fit
         if fit.finished_at and fit.revision == project.revision and project.refit_asked_at <= fit.started_at:
+            fit.attempted_at, fit.error = fit.started_at, None  # Whatever failed since, nothing is missing.
             return
         fit.attempted_at, fit.error = started, None
         session.commit()

@@ -16,6 +16,7 @@ from relabel_backend.jobs.reconcile import reconcile
 from relabel_backend.jobs.refit import is_large, refit_is_due
 from relabel_backend.metrics import RECONCILE_SECONDS
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Fit, Mode, Project
 
 log = logging.getLogger(__name__)
@@ -141,6 +142,8 @@ class Scheduler:
                 self._submit(project, now)
 
     def _submit(self, project: Project, now: float) -> None:
+        if project.fit.has_begun and self._services.store.is_locked(locks.refit(project.id)):
+            return  # Another process has started it, or a flush has made Redis forget it. A second would only wait.
         try:
             self._runner.submit(project.id, is_large(project))
         except RelabelError as error:

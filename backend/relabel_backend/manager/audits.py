@@ -22,6 +22,7 @@ from relabel.formats.writers import to_csv
 from relabel_backend.manager.exhibit import Exhibit, exhibit, file_address
 from relabel_backend.media import Media, fetch_media
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Audit, AuditItem, Project, Ruling, Task
 from relabel_backend.store.projects import Missing, find_project
 
@@ -71,7 +72,7 @@ def draw(services: Services, project_id: int, n: int) -> AuditRecord:
     """Nobody chooses the seed, and only one audit is open at a time."""
     if n > MAX_SAMPLE:
         raise RelabelError(f"An audit holds at most {MAX_SAMPLE:,} tasks. Draw fewer.")
-    with services.store.session(lock=f"project-{project_id}") as session:
+    with services.store.session(lock=locks.reconcile(project_id)) as session:
         project = find_project(session, project_id)
         earlier = session.scalars(select(Audit).where(Audit.project_id == project_id)).all()
         if any(audit.closed_at is None for audit in earlier):
@@ -126,7 +127,7 @@ def item_file(services: Services, project_id: int, position: int, file: int) -> 
 
 def answer(services: Services, project_id: int, answers: Mapping[int, Mapping[str, Any]]) -> None:
     """By position; all are stored or none. An answer can be changed until the audit is closed."""
-    with services.store.session(lock=f"audit-{project_id}") as session:
+    with services.store.session(lock=locks.audit(project_id)) as session:
         audit = _open(session, project_id)
         for position, submitted in answers.items():
             item = _item(session, audit, position)
@@ -138,7 +139,7 @@ def answer(services: Services, project_id: int, answers: Mapping[int, Mapping[st
 
 def certify(services: Services, project_id: int) -> AuditRecord:
     """Close the audit. Only now do its answers become gold, and correct the estimate."""
-    with services.store.session(lock=f"audit-{project_id}") as session:
+    with services.store.session(lock=locks.audit(project_id)) as session:
         audit, now = _open(session, project_id), services.clock()
         if missing := sum(item.answer is None for item in audit.items):
             raise RelabelError(
@@ -168,7 +169,7 @@ def certify(services: Services, project_id: int) -> AuditRecord:
 
 
 def abandon(services: Services, project_id: int) -> AuditRecord:
-    with services.store.session(lock=f"audit-{project_id}") as session:
+    with services.store.session(lock=locks.audit(project_id)) as session:
         audit = _open(session, project_id)
         audit.closed_at = services.clock()
         return _record(audit)

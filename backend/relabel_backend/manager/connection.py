@@ -10,6 +10,7 @@ from relabel.policy import BadValues, Policy
 from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.jobs.refit import refit
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Mode, Project
 from relabel_backend.store.projects import find_project, set_policy, watch_project
 from relabel_backend.studio import project_settings, registration
@@ -123,7 +124,7 @@ def disconnect(services: Services, project_id: int) -> None:
 
 
 def _set_mode(services: Services, project_id: int, mode: Mode) -> None:
-    with services.store.session(lock=f"project-{project_id}") as session:
+    with services.store.session(lock=locks.reconcile(project_id)) as session:
         find_project(session, project_id).mode = mode
 
 

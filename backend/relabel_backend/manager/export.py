@@ -20,6 +20,7 @@ from relabel_backend.jobs.embeddings import embeddings
 from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.manager.status import shown_reason
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Task
 from relabel_backend.store.projects import find_project
 from relabel_backend.store.shards import Shards
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 def refresh(services: Services, project_id: int) -> None:
     """Read all of the project again."""
-    with services.store.session(lock=f"project-{project_id}") as session:
+    with services.store.session(lock=locks.reconcile(project_id)) as session:
         find_project(session, project_id).sweep_after = 0
     try:
         reconcile_fully(services, project_id)

@@ -14,6 +14,7 @@ from relabel_backend.jobs.refit import refit_is_due
 from relabel_backend.manager.annotators import Member, members
 from relabel_backend.manager.outlook import Outlook, outlook
 from relabel_backend.services import Services
+from relabel_backend.store import locks
 from relabel_backend.store.models import Annotation, Mode, Project, Task
 from relabel_backend.store.projects import find_project
 from relabel_backend.wording import count
@@ -113,7 +114,7 @@ def current_fault(services: Services, project: Project) -> str | None:
     fault, now = services.store.disk_fault() or project.fault, services.clock()
     if fault or project.mode == Mode.DISCONNECTED or now - (project.reconciled_at or now) < SILENT_SECONDS:
         return fault
-    if services.store.is_locked(f"project-{project.id}"):
+    if services.store.is_locked(locks.reconcile(project.id)):
         return "These figures are old: Relabel is waiting, most likely for Label Studio. Look at its log and its load."
     return "These figures are old, and no task is being reopened. Start `relabel serve`."
 
@@ -163,7 +164,7 @@ def _fit_status(project: Project, now: float) -> FitStatus:
     fit = project.fit
     if fit.error:
         state = "failed"
-    elif fit.attempted_at and fit.attempted_at > fit.started_at:
+    elif fit.has_begun:
         state = "running"
     elif refit_is_due(project, now):
         state = "waiting"

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select, text, update
+from sqlalchemy.orm import Session
 
 from relabel.errors import RelabelError
 from relabel_backend.settings import Settings
@@ -24,6 +25,11 @@ def back_up(store: Store, file: Path) -> None:
             with store.session() as source, draft.session() as target:
                 snapshot = "BEGIN" if store.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
                 source.execute(text(snapshot))
+                if not _has_projects(source):
+                    raise RelabelError(
+                        f"The store at {store.name} is empty. Set RELABEL_DATA_DIR and RELABEL_DATABASE_URL as they "
+                        "are for `relabel serve`."
+                    )
                 _copy(source.connection(), target.connection())
             draft.engine.dispose()  # Closing folds the write-ahead log into the one file.
             (draft.data_dir / "relabel.db").chmod(0o600)
@@ -35,7 +41,7 @@ def back_up(store: Store, file: Path) -> None:
 def restore(store: Store, file: Path) -> None:
     """All or nothing. The backup is opened as a copy, which migrates it and leaves the file as it is."""
     with tempfile.TemporaryDirectory(dir=store.data_dir) as folder, store.session(lock="migrations") as target:
-        if target.scalar(select(Project.id).limit(1)):
+        if _has_projects(target):
             raise RelabelError(
                 f"The store at {store.name} holds projects, and a restore would lose them. Point RELABEL_DATA_DIR or "
                 "RELABEL_DATABASE_URL to an empty one, and restore before you start the service."
@@ -46,7 +52,7 @@ def restore(store: Store, file: Path) -> None:
         backup.engine.dispose()
         if not store.is_sqlite:
             _advance_sequences(target.connection())
-        # Label Studio has moved on. Nothing is written there before all of it is read again.
+        # Label Studio has moved on. No task is opened there before all of it is read again.
         target.execute(update(Project).values(is_synced=False, sweep_after=0, checked_at=0.0))
 
 
@@ -55,13 +61,17 @@ def _open(file: Path, folder: Path) -> Store:
         shutil.copyfile(file, folder / "relabel.db")
         backup = _store_in(folder)
         with backup.session() as session:
-            if session.scalar(text("PRAGMA quick_check")) == "ok" and session.scalar(select(Project.id).limit(1)):
+            if session.scalar(text("PRAGMA quick_check")) == "ok" and _has_projects(session):
                 return backup
     except OSError as error:
         raise RelabelError(f"Can't copy {file}: {error.strerror}. Check it, and the room on the disk.") from None
     except StoreError:
         pass
     raise RelabelError(f"{file} is damaged, or is no backup with a project in it. Give a file from `relabel backup`.")
+
+
+def _has_projects(session: Session) -> bool:
+    return session.scalar(select(Project.id).limit(1)) is not None
 
 
 def _store_in(folder: Path) -> Store:

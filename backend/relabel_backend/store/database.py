@@ -22,6 +22,8 @@ BUSY_SECONDS = 60
 CONNECT_SECONDS = 5
 LOCK_POLL_SECONDS = 0.01
 MIN_FREE_BYTES = 1 << 20
+# Each end then gives up on a machine that has vanished within 10 seconds, and its locks are free.
+KEEPALIVE = {"keepalives_idle": 4, "keepalives_interval": 2, "keepalives_count": 2, "tcp_user_timeout": 8000}
 
 
 class StoreError(RelabelError):
@@ -114,9 +116,10 @@ def _engine(settings: Settings) -> Engine:
         engine = create_engine(url, **options)
         event.listen(engine, "connect", _tune_sqlite)
         return engine
-    keepalive = " ".join(f"-c {name}={value}" for name, value in locks.KEEPALIVE.items())
-    ours = {"connect_timeout": CONNECT_SECONDS, "options": f"{keepalive} {url.query.get('options', '')}"}
-    return create_engine(url.set(drivername="postgresql+psycopg"), connect_args=ours, **options)
+    ours = {"connect_timeout": CONNECT_SECONDS} | KEEPALIVE
+    engine = create_engine(url.set(drivername="postgresql+psycopg"), connect_args=ours, **options)
+    event.listen(engine, "connect", _tune_postgresql)
+    return engine
 
 
 def _url(settings: Settings) -> URL:
@@ -137,6 +140,11 @@ def _url(settings: Settings) -> URL:
 
 def _cause(error: DatabaseError) -> str:
     return str(error.orig).splitlines()[0].rstrip(".")
+
+
+def _tune_postgresql(connection: Any, _record: Any) -> None:
+    connection.execute(";".join(f"SET tcp_{name.removeprefix('tcp_')} = {value}" for name, value in KEEPALIVE.items()))
+    connection.commit()
 
 
 def _tune_sqlite(connection: Any, _record: Any) -> None:

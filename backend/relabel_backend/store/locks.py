@@ -1,4 +1,4 @@
-"""PostgreSQL's locks, for processes that share a database and no data directory."""
+"""The locks' names, and PostgreSQL's locks for processes that share a database and no data directory."""
 
 import zlib
 from collections.abc import Iterator
@@ -8,13 +8,17 @@ from sqlalchemy import Connection, func, select
 
 NAMESPACE = 0x52454C41  # "RELA". Other programs may use advisory locks in the same database.
 
-# The server then drops the connection of a machine that vanished, and its locks, within 10 seconds.
-KEEPALIVE = {
-    "tcp_keepalives_idle": 4,
-    "tcp_keepalives_interval": 2,
-    "tcp_keepalives_count": 2,
-    "tcp_user_timeout": 8000,
-}
+
+def reconcile(project_id: int) -> str:
+    return f"project-{project_id}"
+
+
+def refit(project_id: int) -> str:
+    return f"refit-{project_id}"
+
+
+def audit(project_id: int) -> str:
+    return f"audit-{project_id}"
 
 
 @contextmanager

@@ -145,6 +145,11 @@ class Fit(Base):
     sample: Mapped[bytes | None] = mapped_column(deferred=True)  # for forecasts
     arrays: Mapped[bytes | None] = mapped_column(deferred=True)
 
+    @property
+    def has_begun(self) -> bool:
+        """Whether an attempt has begun since the last that finished."""
+        return (self.attempted_at or 0.0) > self.started_at
+
 
 class Annotator(Base):
     __tablename__ = "annotators"

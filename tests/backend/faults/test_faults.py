@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+import zlib
 from contextlib import suppress
 
 import psutil
@@ -214,6 +215,7 @@ def test_no_secret_has_reached_a_log_a_page_an_export_or_redis(campaign, deploym
     with lab.services.store.session(lock=f"refit-{project}"):
         lab.post("/webhook", {"action": "START_TRAINING", "project": {"id": project}})
         job = eventually(lambda: redis.hgetall(f"rq:job:refit-{project}"))
+    job[b"data"] = zlib.decompress(job[b"data"])
 
     assert {page.status_code for page in pages} == {200}
     everything = "".join([*(page.text for page in pages), *logs, str(job), lab.cli("doctor").output])

@@ -34,6 +34,15 @@ def test_a_refit_is_due_when_enough_is_new(stored, due):
     assert refit.refit_is_due(stored, NOW) == due
 
 
+def test_an_error_from_during_a_refit_that_succeeded_is_cleared_by_the_retry(lab):
+    project = lab.project(1).connect()
+    project.refit()
+    refit.note_crash(lab.services.store, project.id, lab.services.clock())
+    assert project.status.fit.state == "failed"
+    project.refit()
+    assert project.status.fit.state == "finished"
+
+
 def test_a_project_without_annotations_has_nothing_to_learn_from(lab):
     empty = lab.project(5).connect()
     empty.refit()

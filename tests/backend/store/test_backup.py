@@ -80,6 +80,12 @@ def test_a_backup_to_a_wrong_place_is_refused(tmp_path, name):
     assert (refusal.exit_code, "Choose another" in refusal.stderr) == (1, True)
 
 
+def test_a_backup_of_the_wrong_and_empty_store_leaves_the_last_one(tmp_path):
+    (file := tmp_path / "backup.db").write_bytes(b"the last one")
+    refusal = cli("backup", file, env={"RELABEL_DATA_DIR": str(tmp_path / "wrong")})
+    assert (refusal.exit_code, "is empty" in refusal.stderr, file.read_bytes()) == (1, True, b"the last one")
+
+
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_store_of_every_schema_version_opens_whole(services, database, tmp_path, version):
     """Each file is `decided_project` as that version stored it."""

@@ -24,14 +24,24 @@ def project(lab, crew):
     return project.connect(paused=True)
 
 
-@pytest.mark.parametrize(("limit", "sizes"), [(180, [180]), (160, [160, 20]), (60, [50, 50, 50, 30])])
+@pytest.mark.parametrize(("limit", "sizes"), [(180, [180]), (160, [90, 90]), (60, [60, 60, 60])])
 def test_shards_hold_every_task_once_and_share_the_votes_evenly(lab, project, monkeypatch, limit, sizes):
     monkeypatch.setattr(shards, "MAX_TASKS", limit)
     with lab.services.store.session() as session:
         found = shards.Shards.of(session, session.get(Project, project.id))
     assert list(map(len, found.all)) == sizes
     assert sorted(np.concatenate(found.all)) == list(range(1, 181))
-    assert set(np.concatenate(found.voted)) >= set(range(1, 151))
+    assert {np.count_nonzero(keys <= 150) for keys in found.voted} == {150 // len(sizes)}
+
+
+def test_tasks_without_a_vote_only_fill_up_a_shard(lab, project, monkeypatch):
+    project.add_tasks(300)
+    project.reconcile()
+    monkeypatch.setattr(shards, "MAX_TASKS", 200)
+    with lab.services.store.session() as session:
+        found = shards.Shards.of(session, session.get(Project, project.id))
+    assert (list(map(len, found.voted)), list(map(len, found.others))) == ([200], [140, 140])
+    assert set(found.voted[0]) >= set(range(1, 151))
 
 
 def test_every_shard_has_its_classifier_and_counts_are_of_the_whole(lab, crew, project, monkeypatch):
