@@ -29,6 +29,12 @@ from relabel.votes import Floats
 Changes = dict[str, Any]  # From the dotted name of something in `relabel` to what replaces it
 SMALL_TEAM_SEEDS = 12
 EARLY_ROUNDS = 3
+CLASSIFIER_ROUNDS = 3
+# Projects whose votes are too few or too little checked to settle anything
+UNPROVEN = (
+    small_teams.Scenario(per_task=1, class_shares=(0.995, 0.005), n_tasks=2000, skill=(0.999, 1.0)),
+    small_teams.SCENARIOS["A dozen votes"],
+)
 
 
 def _silent(matrix: Any, *_: object) -> Callable[[Floats, Floats], Floats]:
@@ -53,8 +59,9 @@ TEAM_PARTS = {
     "The benefit of the doubt for a rare class": _auto(shares__MAX_BENEFIT=1.0),
     "Stopping early": _auto(crowd__DETAIL_ROUNDS=100),
     "The temperature for shared errors": _auto(crowd__SHARED_ERROR=1.0, crowd__SHARED_ERROR_PER_VOTE=0.0),
-    "Sparing doubtful tasks that temperature": _auto(crowd__SURENESS=0),
-    "Caution while few votes are checked": _auto(crowd__FIRST_TRUST=1.0, crowd__EARLY_CHECKS=1e-9),
+    "Sparing doubtful tasks the temperatures": _auto(crowd__SURENESS=0),
+    "Believing unchecked votes": _auto(crowd__FIRST_TRUST=1.0),
+    "The temperature while few votes are checked": _auto(crowd__EARLY_CHECKS=1e-9),
 }
 CLASSIFIER_PARTS = {
     "Nothing": {},
@@ -86,7 +93,8 @@ def without(changes: Changes, measure: Callable[[], dict[str, float]]) -> dict[s
 
 def team_figures(crowds: list[Dataset]) -> dict[str, float]:
     thinned = [each.votes.select(shuffled_turns(each.votes, np.random.default_rng(0)) < 2) for each in crowds]
-    unchecked = small_teams.SCENARIOS["A class of 2%, one label each"].draw(0).votes
+    unproven = [as_table(each.draw(seed).votes) for each in UNPROVEN for seed in range(SMALL_TEAM_SEEDS)]
+    at_two = np.array([right_and_claimed(engine()(v)[0], each) for v, each in zip(thinned, crowds, strict=True)])
     right, claimed = np.transpose([right_and_claimed(engine()(each.votes)[0], each) for each in crowds])
     majority = [100 * accuracy(each.votes.counts.astype(float), each.truth) for each in crowds]
     teams = pd.DataFrame([small_teams.measure(each, SMALL_TEAM_SEEDS) for each in small_teams.SCENARIOS.values()])
@@ -94,12 +102,13 @@ def team_figures(crowds: list[Dataset]) -> dict[str, float]:
         "Crowds: right": right.mean(),
         "Worst loss": (majority - right).max(),
         "Gap to claim": np.abs(claimed - right).mean(),
-        "At 2 votes": 100 * np.mean([accuracy(engine()(v)[0], c.truth) for v, c in zip(thinned, crowds, strict=True)]),
+        "At 2 votes": at_two[:, 0].mean(),
+        "Gap at 2": np.abs(at_two[:, 1] - at_two[:, 0]).mean(),
         "Early dip": np.mean([dip(each, 0, EARLY_ROUNDS)["Worst dip"] for each in crowds]),
         "Small teams: right": teams["auto"].mean(),
         "Worst loss ": (teams["majority"] - teams["auto"]).max(),
         "Rare class found": teams["Recall of rare, auto"].mean(),
-        "Settled unchecked": 100 * np.mean(relabel.aggregate(as_table(unchecked)).states == SETTLED),
+        "Settled too soon": 100 * np.mean([(relabel.aggregate(each).states == SETTLED).mean() for each in unproven]),
     }
 
 
@@ -112,7 +121,7 @@ def wrong_at(labels: int, dataset: Dataset, features: bool, seed: int, rounds: i
 
 
 def classifier_figures(datasets: list[Dataset]) -> dict[str, float]:
-    wrong, claimed = np.transpose([wrong_at(2, each, True, 0, rounds=2) for each in datasets])
+    wrong, claimed = np.transpose([wrong_at(2, each, True, 0, CLASSIFIER_ROUNDS) for each in datasets])
     return {"Wrong": wrong.mean(), "Geometric mean": geometric_mean(wrong + SMOOTHING), "Claimed": claimed.mean()}
 
 
@@ -169,7 +178,7 @@ def main() -> None:
         variants = {f"{level:.1%}": {"states.SETTLED_AT": level} for level in SETTLING_LEVELS}
         table("With no limit on the budget", "Settled at", variants, lambda: settling_figures(10 * args.seeds))
     if "classifiers" in args.parts:
-        datasets = list(simulated_sets(args.data, 0, only=args.only))
+        datasets = [each for seed in range(args.seeds) for each in simulated_sets(args.data, seed, only=args.only)]
         table("Percent wrong at 2 labels per task", "Without", CLASSIFIER_PARTS, lambda: classifier_figures(datasets))
 
 
