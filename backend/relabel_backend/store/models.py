@@ -141,8 +141,9 @@ class Fit(Base):
     started_at: Mapped[float] = mapped_column(default=0.0)
     finished_at: Mapped[float | None]
     revision: Mapped[int] = mapped_column(default=0)
-    summary: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
-    sample: Mapped[bytes | None] = mapped_column(deferred=True)  # for forecasts
+    # Loaded together, or a refit that ends meanwhile would leave a forecast with a half of each fit.
+    summary: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred_group="findings")
+    sample: Mapped[bytes | None] = mapped_column(deferred_group="findings")
     arrays: Mapped[bytes | None] = mapped_column(deferred=True)
 
     @property

@@ -74,7 +74,7 @@ def test_label_studio_refusing_a_private_address_is_named(
         ({"LABEL_STUDIO_URL": "localhost:8080"}, "LABEL_STUDIO_URL is not usable"),
         ({"LABEL_STUDIO_URL": "http://me:hunter2@localhost"}, "no user name"),
         ({"LABEL_STUDIO_API_KEY": "Token hunter2"}, "LABEL_STUDIO_API_KEY is not usable"),
-        ({"RELABEL_DATABASE_URL": "hunter2"}, "not a database URL"),
+        ({"RELABEL_DATABASE_URL": "hunter2"}, "postgresql://user:password@host"),
         ({"RELABEL_REDIS_URL": "hunter2"}, "RELABEL_REDIS_URL is not usable"),
     ],
 )
