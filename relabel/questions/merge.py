@@ -10,7 +10,7 @@ from relabel.questions.fitted import Fitted
 
 
 def merge(first: Fitted, other: Fitted) -> Fitted:
-    """The team's model stays that of `first`. `other` adds what its classifiers say of its own tasks, and its counts."""
+    """The team's model stays that of `first`. `other` adds its counts, and what its classifiers say of its tasks."""
     offset, parts = len(first.positions), dict(first.parts)
     for key, theirs in other.parts.items():
         if ours := parts.get(key):
