@@ -25,6 +25,7 @@ from relabel_backend.demo import people, processes
 from relabel_backend.demo.tickets import TOPICS, tickets
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
+from relabel_backend.store import locks
 from relabel_backend.store.models import Annotation, Project, Task
 from tests import servers
 
@@ -122,6 +123,12 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
     subprocess.run(processes.relabel_command("connect", project), env=processes.own_environment() | env, check=True)
     print(f"connect took {time.monotonic() - start:.0f} s", flush=True)
     postgres.execute("ANALYZE", theirs.path[1:])
+    if (
+        arguments.new
+    ):  # What Label Studio's own ordering and webhook cost. Holding the lock keeps Relabel from any call.
+        with services.store.session(lock=locks.reconcile(project)):
+            results["Relabel's settings alone"] = crew.work(project, arguments.paces[0], arguments.seconds / 3, {})
+        time.sleep(10)
     for pace in arguments.paces:
         submitted, done = {}, threading.Event()
         with ThreadPoolExecutor(1) as pool:

@@ -40,7 +40,7 @@ LARGE = 20_000  # tasks and votes together, from which a refit takes more than a
 
 
 def is_large(project: Project) -> bool:
-    return project.tally.tasks + project.tally.votes > LARGE
+    return project.tally.tasks + project.tally.votes >= LARGE
 
 
 def refit_is_due(project: Project, now: float) -> bool:

@@ -26,6 +26,9 @@ TICK_SECONDS = 0.25
 POLL_SECONDS = 5.0  # Label Studio never repeats a webhook, so this is the longest that a lost one goes unnoticed.
 # An event comes from inside Submit, and the annotator's request for a next task follows it. Ours let that go first.
 COURTESY_SECONDS = 0.2
+GATHER_SECONDS = (
+    1.0  # Instead, in a large project: it never runs short of tasks, and one read then serves several events.
+)
 FAULT_SECONDS = 10.0
 STALL_SECONDS = 30.0
 
@@ -47,6 +50,7 @@ class _Turn:
     running: bool = False
     next_poll: float = 0.0
     not_before: float = 0.0
+    delay: float = COURTESY_SECONDS
     seen: object = None  # the fit and the policy that the last wake-up was for
 
 
@@ -86,7 +90,7 @@ class Scheduler:
         with self._guard:
             if turn := self._turns.get(project_id):
                 if not turn.wanted:
-                    turn.not_before = time.monotonic() + COURTESY_SECONDS
+                    turn.not_before = time.monotonic() + turn.delay
                 turn.wanted, turn.check, turn.train = True, turn.check or check, turn.train or train
 
     def _dispatch(self, project_id: int, turn: _Turn) -> None:
@@ -135,7 +139,7 @@ class Scheduler:
                 # A run by any process counts, so that more of them don't mean more load on Label Studio.
                 is_quiet = now >= max(turn.next_poll, (project.reconciled_at or 0.0) + POLL_SECONDS)
                 turn.wanted |= news != turn.seen or (is_quiet and not turn.running)
-                turn.seen = news
+                turn.seen, turn.delay = news, GATHER_SECONDS if is_large(project) else COURTESY_SECONDS
                 self._dispatch(project.id, turn)
         for project in sorted(projects, key=lambda project: project.fit.started_at):  # The longest wait comes first.
             if refit_is_due(project, now):
