@@ -116,6 +116,8 @@ class Scheduler:
             self._report(project_id, error)
         with self._guard:
             turn.running, turn.wanted, turn.next_poll = False, turn.wanted or unfinished, self._services.clock() + pause
+            if unfinished:
+                turn.not_before = 0.0
             self._dispatch(project_id, turn)
 
     def _keep_time(self) -> None:
