@@ -1,17 +1,21 @@
 """`relabel serve` as a process, beside the stand-in for Label Studio."""
 
+import argparse
 import http.client
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pandas as pd
 import psutil
 import requests
 from sqlalchemy import select
@@ -115,3 +119,17 @@ class LargeProject(ExitStack):
         while not done.wait(0.5):
             with suppress(psutil.NoSuchProcess):
                 self.peak_bytes = max(self.peak_bytes, self.memory_bytes())
+
+
+def print_by_size(
+    measure: Callable[[LargeProject], Mapping[str, float]], usage: str, sizes: list[int], unit: str
+) -> None:
+    """A benchmark's command: a column of figures for each size of project."""
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--tasks", type=int, nargs="+", default=sizes)
+    results = {}
+    for n_tasks in parser.parse_args().tasks:
+        with tempfile.TemporaryDirectory() as folder, LargeProject(n_tasks, Path(folder)) as project:
+            project.start()
+            results[f"{n_tasks:,} {unit}"] = measure(project)
+    print(pd.DataFrame(results).to_string())

@@ -3,17 +3,13 @@
 python -m benchmarks.scale [--tasks 100000 1000000]
 """
 
-import argparse
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import requests
 
-from benchmarks.large_project import LargeProject
+from benchmarks.large_project import LargeProject, print_by_size
 from benchmarks.stand_in import PROJECT
 from relabel_backend.jobs import refit
 from relabel_backend.store.models import Project
@@ -57,16 +53,5 @@ def measure(project: LargeProject) -> dict[str, float]:
     return figures
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tasks", type=int, nargs="+", default=[100_000, 1_000_000])
-    results = {}
-    for n_tasks in parser.parse_args().tasks:
-        with tempfile.TemporaryDirectory() as folder, LargeProject(n_tasks, Path(folder)) as project:
-            project.start()
-            results[f"{n_tasks:,} tasks"] = measure(project)
-    print(pd.DataFrame(results).to_string())
-
-
 if __name__ == "__main__":
-    main()
+    print_by_size(measure, __doc__, [100_000, 1_000_000], "tasks")

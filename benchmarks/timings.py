@@ -6,12 +6,9 @@ Commands include their start-up, and routes are called over HTTP on `relabel ser
 these are Relabel's own times. A page's time is the slowest of five; all others are taken once.
 """
 
-import argparse
 import re
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +16,7 @@ import pandas as pd
 import requests
 
 import relabel
-from benchmarks.large_project import LargeProject
+from benchmarks.large_project import LargeProject, print_by_size
 from benchmarks.stand_in import CLASSES, PROJECT, Tasks
 from relabel_backend.demo.people import labeling_config
 
@@ -163,16 +160,5 @@ def measure(project: LargeProject) -> dict[str, int]:
     return timer.milliseconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tasks", type=int, nargs="+", default=[1000, 100_000])
-    results = {}
-    for n_tasks in parser.parse_args().tasks:
-        with tempfile.TemporaryDirectory() as folder, LargeProject(n_tasks, Path(folder)) as project:
-            project.start()
-            results[f"{n_tasks:,} tasks, ms"] = measure(project)
-    print(pd.DataFrame(results).to_string())
-
-
 if __name__ == "__main__":
-    main()
+    print_by_size(measure, __doc__, [1000, 100_000], "tasks, ms")

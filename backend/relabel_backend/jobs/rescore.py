@@ -29,9 +29,8 @@ def note_basis(run: Run, team: Team) -> None:
     to_fit = policy.model_dump(include=FITTED_BY) | {"form": project.form_version, "excluded": excluded}
     rules = to_fit | policy.model_dump(exclude=NOT_ABOUT_ONE_TASK)
     learned = {"fit": project.fit.finished_at, "team": sorted(team.members)}
-    if (
-        project.outdate_after is not None
-    ):  # A pass that is under way ends first, or the last tasks might never be reached.
+    # A pass that is under way ends first, or the last tasks might never be reached.
+    if project.outdate_after is not None:
         learned = {name: project.basis[name] for name in learned}
 
     def is_new(part: dict[str, Any]) -> bool:

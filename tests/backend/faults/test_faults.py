@@ -4,7 +4,7 @@ import json
 import subprocess
 import time
 import zlib
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -13,6 +13,7 @@ import requests
 from relabel.formats.writers import WRITERS
 from relabel_backend.demo.people import SimulatedAnnotator
 from relabel_backend.jobs.queue import live_workers
+from relabel_backend.store import locks
 from tests.backend.faults.campaign import Campaign
 from tests.backend.faults.deployment import Deployment
 from tests.conftest import FROM_THE_SYSTEM, program
@@ -50,6 +51,14 @@ def kill(server):
     server.stop()
 
 
+@contextmanager
+def a_refit_held_open(campaign, deployment):
+    project = campaign.project.id
+    with campaign.lab.services.store.session(lock=locks.refit(project)):
+        eventually(lambda: deployment.redis.client.hget(f"rq:job:refit-{project}", "status") == b"started")
+        yield
+
+
 def test_one_web_process_carries_on_when_the_other_is_killed(campaign, deployment):
     with campaign.surviving():
         kill(deployment.webs[0])
@@ -66,10 +75,8 @@ def test_both_web_processes_are_killed(campaign, deployment):
 
 
 def test_the_workers_are_killed_in_the_middle_of_a_refit(campaign, deployment):
-    project, redis = campaign.project.id, deployment.redis.client
     with campaign.surviving():
-        with campaign.lab.services.store.session(lock=f"refit-{project}"):
-            eventually(lambda: redis.hget(f"rq:job:refit-{project}", "status") == b"started")
+        with a_refit_held_open(campaign, deployment):
             for worker in deployment.workers:
                 kill(worker)
         campaign.wait_until_named("The queue has no worker")
@@ -79,13 +86,11 @@ def test_the_workers_are_killed_in_the_middle_of_a_refit(campaign, deployment):
 
 
 def test_redis_is_flushed_in_the_middle_of_a_refit(campaign, deployment):
-    project, redis = campaign.project.id, deployment.redis.client
     with campaign.surviving():
-        with campaign.lab.services.store.session(lock=f"refit-{project}"):
-            eventually(lambda: redis.hget(f"rq:job:refit-{project}", "status") == b"started")
-            redis.flushall()
+        with a_refit_held_open(campaign, deployment):
+            deployment.redis.client.flushall()
         campaign.refit()
-    assert len(live_workers(redis)) == len(deployment.workers)
+    assert len(live_workers(deployment.redis.client)) == len(deployment.workers)
 
 
 def test_redis_is_restarted(campaign, deployment):
