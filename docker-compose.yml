@@ -42,6 +42,7 @@ services:
       DJANGO_DB: default
       POSTGRE_HOST: label-studio-postgres
       POSTGRE_PASSWORD: ${LABEL_STUDIO_DATABASE_PASSWORD:?Set it in .env}
+      SECRET_KEY: ${LABEL_STUDIO_SIGNING_PASSWORD:?Set it in .env} # One of its own making may not survive a restart.
       # Label Studio refuses private addresses, and Relabel has one. This list replaces its own: it lets the
       # 172.16.0.0/12 and 192.168.0.0/16 of Docker's networks through, and keeps cloud metadata and the rest banned.
       USE_DEFAULT_BANNED_SUBNETS: "false"

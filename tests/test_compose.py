@@ -13,7 +13,10 @@ from relabel_backend.settings import Settings
 from tests.conftest import program
 from tests.servers import ROOT
 
-PASSWORDS = ("RELABEL_DATABASE_PASSWORD", "RELABEL_REDIS_PASSWORD", "LABEL_STUDIO_DATABASE_PASSWORD")
+PASSWORDS = [
+    f"{name}_PASSWORD"
+    for name in ("RELABEL_DATABASE", "RELABEL_REDIS", "LABEL_STUDIO_DATABASE", "LABEL_STUDIO_SIGNING")
+]
 
 
 def config(passwords):

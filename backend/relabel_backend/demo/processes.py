@@ -29,6 +29,8 @@ class Account:
     email: str = "manager@example.com"
     password: str = field(default_factory=lambda: secrets.token_urlsafe(9).replace("-", "x"))
     token: str = field(default_factory=lambda: secrets.token_hex(20))
+    # Label Studio can't read back a key of its own making that starts with $, and a restart then signs everyone out.
+    signing_key: str = field(default_factory=secrets.token_hex)
 
 
 def free_port() -> int:
@@ -98,7 +100,8 @@ def label_studio(
     command = [program, "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
     command += ["--username", account.email, "--enable-legacy-api-token"]
     login = {"LABEL_STUDIO_PASSWORD": account.password, "LABEL_STUDIO_USER_TOKEN": account.token}
-    settings = OFFLINE | login | {"LABEL_STUDIO_BASE_DATA_DIR": str(folder)} | dict(env)
+    own = {"LABEL_STUDIO_BASE_DATA_DIR": str(folder), "SECRET_KEY": account.signing_key}
+    settings = OFFLINE | login | own | dict(env)
     with running(command, settings, folder / "label-studio.log", f"{url}/health"):
         yield url
 

@@ -1,6 +1,6 @@
 """Follow a project's labeling config, take its settings over, repair them, and give them back."""
 
-from sqlalchemy import update
+from sqlalchemy import func, update
 
 from relabel.errors import RelabelError
 from relabel.formats.config import parse_form
@@ -79,6 +79,12 @@ def counts_differ(run: Run, remote: StudioProject) -> bool:
     """A cheap sign of what sends no event: all tasks deleted, predictions deleted, an import that committed late."""
     n_tasks = run.project.tally.tasks
     return remote.task_number != n_tasks or (run.orders and remote.total_predictions_number < n_tasks)
+
+
+def lacks_annotations(run: Run, remote: StudioProject) -> bool:
+    """A Label Studio that dies during a Submit can keep the annotation without having moved its task's updated_at."""
+    n_rows = run.session.scalar(run.query().with_only_columns(func.sum(Task.n_rows)))
+    return remote.total_annotations_number > (n_rows or 0)
 
 
 def check_webhook(run: Run) -> None:

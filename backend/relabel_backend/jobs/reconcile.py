@@ -62,6 +62,8 @@ def _run(run: Run, check: bool) -> None:
         configure.repair_settings(run, remote)
 
     read.read_changes(run)
+    if remote and project.fault and configure.lacks_annotations(run, remote):
+        run.sweep()
     read.continue_sweep(run)
     read.patrol(run)
     if remote or run.met_someone:

@@ -14,6 +14,7 @@ class StudioProject(BaseModel):
     created_at: datetime
     label_config: str | None = None
     task_number: int = 0
+    total_annotations_number: int = 0
     total_predictions_number: int = 0
     maximum_annotations: int
     sampling: str | None

@@ -4,7 +4,7 @@ import html
 import random
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import requests
 from sqlalchemy import select
@@ -18,6 +18,8 @@ NEW_TASKS, LABELS_BEFORE, LABELS_AFTER = 4, 8, 4  # Each task wants three votes,
 class Campaign:
     def __init__(self, lab, crew):
         self.lab, self.crew, self.submitted = lab, crew, 0
+        self.between_turns = threading.Lock()
+        self._last_error = self._failure = None
         self.project = project = lab.project(0)
         project.import_votes([{crew[0]: "cat"}, {crew[1]: "dog"}, {crew[2]: "cat"}])
         project.connect(budget=4, min_labels=3)
@@ -41,16 +43,28 @@ class Campaign:
         while not done.is_set():
             for annotator in self.crew:
                 task, held[annotator] = held[annotator], None
-                with suppress(requests.RequestException):  # Label Studio is down, or the task is gone.
-                    if task:
-                        annotator.submit(task, answers.choice(["cat", "cat", "dog"]))
-                        self.submitted += 1
-                    held[annotator] = self.project.served_to(annotator)
+                try:
+                    with self.between_turns:
+                        if task:
+                            annotator.submit(task, answers.choice(["cat", "cat", "dog"]))
+                            self.submitted += 1
+                        held[annotator] = self.project.served_to(annotator)
+                except requests.RequestException as error:  # Label Studio is down, or the task is gone.
+                    self._last_error = error
                 time.sleep(0.3)
 
     @contextmanager
     def surviving(self):
         """The body is the fault. It begins while there is work, and afterwards more work must get done."""
+        assert not self._failure, f"The campaign has not recovered from an earlier test: {self._failure}"
+        try:
+            yield from self._around_the_fault()
+        except AssertionError as error:
+            self._failure = repr(error)
+            error.add_note(f"The annotators' last error: {self._last_error}\n{self.project.status}")
+            raise
+
+    def _around_the_fault(self):
         before = self.submitted
         self._raise_budget(LABELS_BEFORE)
         self.project.add_tasks(NEW_TASKS)

@@ -117,7 +117,8 @@ def test_postgresql_crashes_and_is_restarted(campaign, deployment):
 
 def test_label_studio_is_down(campaign, studio_server):
     with campaign.surviving():
-        studio_server.stop()
+        with campaign.between_turns:  # A Submit cut in half leaves its task locked for minutes.
+            studio_server.stop()
         try:
             campaign.wait_until_named("answered 502")
         finally:

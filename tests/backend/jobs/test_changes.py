@@ -1,5 +1,8 @@
 """Reconcile is right after whatever people do in Label Studio."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from relabel.errors import RelabelError
@@ -7,6 +10,7 @@ from relabel.policy import Reason
 from relabel_backend.demo.people import answer, labeling_config
 from relabel_backend.jobs.read import PATROL_REST_SECONDS
 from relabel_backend.jobs.reconcile import reconcile
+from relabel_backend.store.models import Project
 from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.client import StudioError
 
@@ -289,6 +293,18 @@ def test_a_run_cut_short_after_any_write_is_finished_by_the_next(lab, crew, monk
     assert project.settings()["model_version"] == MODEL_VERSION
     assert lab.cli("disconnect", project.id).exit_code == 0
     assert project.settings()["maximum_annotations"] == 2
+
+
+def test_an_annotation_that_label_studio_stored_as_it_died_is_found_when_it_is_back(lab, crew, studio_folder):
+    project = lab.project(2).connect()
+    with lab.services.store.session() as session:
+        session.get(Project, project.id).fault = "Nothing answers."
+    crew[0].submit(project.tasks[0], "cat")
+    with closing(sqlite3.connect(studio_folder / "label_studio.sqlite3", timeout=60)) as theirs, theirs:
+        theirs.execute("UPDATE task SET updated_at = '2020-01-01 00:00:00' WHERE id = ?", project.tasks[:1])
+    project.reconcile()
+
+    assert project.stored(project.tasks[0]).label_text == "cat"
 
 
 def test_a_quiet_project_is_not_read_again(lab, monkeypatch):
