@@ -123,9 +123,7 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
     subprocess.run(processes.relabel_command("connect", project), env=processes.own_environment() | env, check=True)
     print(f"connect took {time.monotonic() - start:.0f} s", flush=True)
     postgres.execute("ANALYZE", theirs.path[1:])
-    if (
-        arguments.new
-    ):  # What Label Studio's own ordering and webhook cost. Holding the lock keeps Relabel from any call.
+    if arguments.new:  # What Label Studio's own ordering and webhook cost. With the lock held, Relabel makes no call.
         with services.store.session(lock=locks.reconcile(project)):
             results["Relabel's settings alone"] = crew.work(project, arguments.paces[0], arguments.seconds / 3, {})
         time.sleep(10)

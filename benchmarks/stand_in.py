@@ -19,7 +19,7 @@ from relabel.simulation.annotators import Team
 from relabel_backend.demo import people
 from relabel_backend.demo.tickets import TOPICS, tickets
 from relabel_backend.studio import project_settings
-from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.records import MODEL_VERSION
 
 ANNOTATORS, MOST_VOTES, PROJECT = 20, 7, 1
 CREATED = "2026-01-01T00:00:00Z"
@@ -90,6 +90,7 @@ def create_app(tasks: Tasks) -> Flask:
     app.add_url_rule("/api/projects/", "projects", lambda: {"results": [project]})
 
     app.add_url_rule("/api/dm/views/", "tabs", lambda: [])
+    app.add_url_rule("/api/dm/actions", "act", lambda: {}, methods=["POST"])
     app.add_url_rule(f"/api/projects/{PROJECT}/model-versions/", "unscore", lambda: {}, methods=["DELETE"])
 
     @app.route(f"/api/projects/{PROJECT}/", methods=["GET", "PATCH"])

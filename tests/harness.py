@@ -19,7 +19,7 @@ from relabel_backend.manager.status import project_status
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
 from relabel_backend.store.models import Decision, Task
-from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.records import MODEL_VERSION
 from relabel_backend.web.app import create_app
 
 

@@ -21,7 +21,7 @@ from relabel_backend.backend import MLBackend
 from relabel_backend.jobs.scheduler import Scheduler
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
-from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.records import MODEL_VERSION
 from relabel_backend.web import auth, protocol
 
 _starting = threading.Lock()

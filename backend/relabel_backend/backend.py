@@ -16,7 +16,8 @@ from relabel_backend.services import Services
 from relabel_backend.store.models import Mode, Project, Task
 from relabel_backend.store.projects import MAX_PROJECT_ID, set_policy, watch_project
 from relabel_backend.store.votes import KEYS_PER_QUERY
-from relabel_backend.studio.api import MODEL_VERSION, prediction
+from relabel_backend.studio.api import prediction
+from relabel_backend.studio.records import MODEL_VERSION
 
 TRAINING_REQUESTS = ("START_TRAINING", "PROJECT_UPDATED")
 ANNOTATION_EVENTS = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")

@@ -1,16 +1,13 @@
-"""Follow a project's labeling config, take its settings over, repair them, and give them back."""
+"""Follow a project's labeling config, take its settings over, and repair them."""
 
 from sqlalchemy import func, update
 
 from relabel.errors import RelabelError
 from relabel.formats.config import parse_form
 from relabel.formats.form import Form
-from relabel.policy import Reason
 from relabel.window import FULL_CREDIT
-from relabel_backend.jobs.place import close_window
-from relabel_backend.jobs.route import remove_tabs
 from relabel_backend.jobs.run import Run
-from relabel_backend.store.models import Mode, Staleness, Task
+from relabel_backend.store.models import Staleness, Task
 from relabel_backend.studio import project_settings, registration
 from relabel_backend.studio.client import Refused
 from relabel_backend.studio.records import StudioProject
@@ -49,8 +46,7 @@ def take_over(run: Run, remote: StudioProject) -> None:
 
 def repair_settings(run: Run, remote: StudioProject) -> None:
     wanted = project_settings.wanted(remote, run.policy, run.project.original_settings or {})
-    any_scored = run.query(Task.prediction_id.is_not(None)).limit(1)
-    if run.orders and not (remote.total_predictions_number and run.tasks(any_scored)):
+    if run.orders and not (remote.total_predictions_number and run.has_scores):
         del wanted["model_version"]  # Label Studio takes it only once a prediction has it.
     changes = project_settings.difference(remote, wanted)
     try:
@@ -94,40 +90,3 @@ def check_webhook(run: Run) -> None:
     if webhook and webhook.is_active and not registration.has_secret(webhook, credentials):
         registration.protect_webhook(run.studio, project.id, project.backend_url or "", credentials, webhook)
     project.has_webhook = bool(webhook and webhook.is_active)
-
-
-def hand_back(run: Run) -> None:
-    """Undo the connection. Every step can be repeated, so the next run finishes one that was cut short."""
-    project, before = run.project, run.project.original_settings
-    if before is not None:
-        close_window(run, Reason.DISCONNECTED)
-        remove_tabs(run)
-        _reset_overlaps(run)
-        run.studio.delete_scores(project.id)
-    if project.backend_url:
-        registration.unregister(run.studio, project.id, project.backend_url)
-    if before is not None:
-        _restore_settings(run, before)
-    project.mode, project.has_webhook = Mode.DISCONNECTED, False
-    project.backend_url = project.original_settings = project.extra_params = project.stop = None
-
-
-def _reset_overlaps(run: Run) -> None:
-    """Put every task back to an overlap of one, which closes what was reopened and releases what was withheld.
-
-    Changing the project's overlap to one does so for all tasks at once. It must come before an overlap above one is
-    restored, because Label Studio applies that only to the tasks that are above one already, if there are any.
-    """
-    for overlap in (2, 1):
-        run.studio.update_project(run.project.id, {"maximum_annotations": overlap})
-
-
-def _restore_settings(run: Run, before: project_settings.Values) -> None:
-    if run.policy.prelabels == "keep":  # The pre-labels stayed the manager's to change.
-        before = {name: before[name] for name in project_settings.ALWAYS | project_settings.WITH_PRELABELS}
-    try:
-        run.studio.update_project(run.project.id, before)
-    except Refused as refusal:
-        if "model_version" not in refusal.detail:
-            raise
-        run.studio.update_project(run.project.id, before | {"model_version": ""})  # That model is gone by now.

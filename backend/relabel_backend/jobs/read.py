@@ -11,14 +11,14 @@ from relabel.formats.form import Form
 from relabel.window import CREDIT_PER_LABEL, FULL_CREDIT
 from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Action, Annotation, Annotator, Project, Staleness, Task
-from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.client import NotFound
-from relabel_backend.studio.records import Prediction, StudioTask
+from relabel_backend.studio.records import MODEL_VERSION, Prediction, StudioTask, TaskPage
 
 # A change can become visible a little after its updated_at, because its transaction is still open.
 COMMIT_SECONDS = 2.0
 PATROL_TASKS, PATROL_STEP_SECONDS = 100, 10.0  # Two or three percent of Label Studio's time
 PATROL_REST_SECONDS = 600.0
+PAGES_AT_ONCE = 10
 FEW_TASKS = 50
 FORGET_AT_ONCE = 2000
 TEXT_CHARACTERS = 160
@@ -64,29 +64,30 @@ def _since(project: Project) -> float | None:
 
 
 def continue_sweep(run: Run) -> None:
-    """One page a run, so that the window is kept up meanwhile."""
-    project = run.project
-    if project.sweep_after is None:
+    """One page a run, so that the window is kept up meanwhile. A store that isn't synced has no window to keep."""
+    project, after = run.project, run.project.sweep_after
+    if after is None:
         return
-    project.sweep_after = _read_page(run, project.sweep_after)
-    project.patrol_after, project.patrol_due_at = 0, run.now + PATROL_REST_SECONDS
-    if project.sweep_after is None:
-        project.swept_at, project.is_synced = run.now, True
-    else:
-        run.unfinished = True
+    for page in run.studio.task_pages(project.id, after, 1 if project.is_synced else PAGES_AT_ONCE):
+        project.sweep_after = after = _take_page(run, after or 0, page)
+        project.patrol_after, project.patrol_due_at = 0, run.now + PATROL_REST_SECONDS
+        if after is None:
+            project.swept_at, project.is_synced = run.now, True
+        run.session.commit()
+    run.unfinished |= after is not None
 
 
 def patrol(run: Run) -> None:
     """A sweep for whatever gave no sign, so slow that annotators don't notice it."""
     project = run.project
     if run.now >= project.patrol_due_at:
-        project.patrol_after = _read_page(run, project.patrol_after, PATROL_TASKS) or 0
+        page = run.studio.task_page(project.id, project.patrol_after, size=PATROL_TASKS)
+        project.patrol_after = _take_page(run, project.patrol_after, page) or 0
         project.patrol_due_at = run.now + (PATROL_STEP_SECONDS if project.patrol_after else PATROL_REST_SECONDS)
 
 
-def _read_page(run: Run, after: int, size: int | None = None) -> int | None:
+def _take_page(run: Run, after: int, page: TaskPage) -> int | None:
     """Only this finds deleted tasks. Returns the page's last id, or None at the end."""
-    page = run.studio.task_page(run.project.id, after, size=size)
     _mirror(run, page.tasks)
     ids = [task.id for task in page.tasks]
     gone = run.query(Task.id > after, Task.id.not_in(ids), *([] if page.is_last else [Task.id < ids[-1]]))
@@ -120,7 +121,7 @@ def _mirror(run: Run, remote: list[StudioTask]) -> None:
         for source in remote:
             task = tasks.get(source.id) or Task(project_id=project.id, id=source.id, created_at=created[source.id])
             _mirror_task(run, task, source, rows)
-            ours = sorted((p for p in source.predictions if p.model_version == MODEL_VERSION), key=lambda p: p.id)
+            ours = sorted(source.scores, key=lambda p: p.id)
             task.prediction_id, task.score = (ours[0].id, ours[0].score) if ours else (None, None)
             duplicates += ours[1:]
             run.session.add(task)

@@ -6,9 +6,11 @@ Every step is stored before the next begins and can be repeated, so a run that i
 from sqlalchemy.exc import OperationalError
 
 from relabel.errors import RelabelError
+from relabel.window import Team
 from relabel_backend.jobs import configure, read
+from relabel_backend.jobs.leave import hand_back
 from relabel_backend.jobs.place import close_window, place
-from relabel_backend.jobs.rescore import note_basis, note_rulings, rescore, take_snapshot
+from relabel_backend.jobs.rescore import judge_batch, note_basis, note_rulings, rescore, take_snapshot
 from relabel_backend.jobs.route import route
 from relabel_backend.jobs.run import Run
 from relabel_backend.jobs.write import score_new_tasks, write_tasks
@@ -17,7 +19,7 @@ from relabel_backend.store import locks
 from relabel_backend.store.models import Mode, Project
 from relabel_backend.store.projects import find_project
 from relabel_backend.store.team import load_team
-from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.records import MODEL_VERSION, StudioProject
 
 CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when no event asks for one
 
@@ -52,8 +54,8 @@ def _run(run: Run, check: bool) -> None:
     taking_over = project.mode == Mode.CONNECTED and project.original_settings is None
     due = run.now - project.checked_at > CHECK_SECONDS or project.basis.get("policy") != project.policy_json
     remote = configure.read_project(run) if check or due or taking_over or project.fault or _leaving(project) else None
-    if _leaving(project):
-        configure.hand_back(run)
+    if remote and _leaving(project):
+        hand_back(run, remote)
         return
     _need_a_question(run)
     if remote and taking_over:
@@ -74,20 +76,32 @@ def _run(run: Run, check: bool) -> None:
     team = load_team(run.session, project, run.now)
     note_basis(run, team)
     note_rulings(run)
-    if not rescore(run, team) or not project.is_synced:
+    is_judged = rescore(run, team)
+    if not project.is_synced:
+        return
+    if not is_judged:
+        _score(run, team, remote)  # Label Studio can store the scores while the rest is judged.
         return
     take_snapshot(run)
     spare = place(run, team) if run.steers else 0
     if run.steers:
         route(run, team, check=remote is not None)
-    scored = run.orders and score_new_tasks(run)
-    version_is_unset = run.orders and remote is not None and remote.model_version != MODEL_VERSION
-    if (scored or version_is_unset) and project.is_synced:
-        configure.repair_settings(run, run.studio.project(project.id))
+    scored = _score(run, team, remote)
     if run.steers and project.is_synced:
         write_tasks(run, spare)
     if remote and not scored and project.sweep_after is None and configure.counts_differ(run, remote):
         run.sweep()
+
+
+def _score(run: Run, team: Team, remote: StudioProject | None) -> bool:
+    """True if any task lacked its score. The project can be set to order by scores only once it has some."""
+    if not run.orders:
+        return False
+    scored = score_new_tasks(run, meanwhile=lambda: judge_batch(run, team))
+    version_is_unset = remote is not None and remote.model_version != MODEL_VERSION
+    if (scored or version_is_unset) and run.project.is_synced:
+        configure.repair_settings(run, run.studio.project(run.project.id))
+    return scored
 
 
 def _leaving(project: Project) -> bool:

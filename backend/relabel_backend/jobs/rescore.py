@@ -77,17 +77,23 @@ def note_rulings(run: Run) -> None:
 
 
 def rescore(run: Run, team: Team) -> bool:
-    """Judge one batch of stale tasks, the most pressing first. True if no urgent one is left."""
-    stale = run.query(Task.staleness > Staleness.FRESH).order_by(Task.staleness.desc(), Task.rank.desc())
-    tasks = run.tasks(stale.limit(BATCH).execution_options(populate_existing=True))
-    more_urgent = len(tasks) == BATCH and tasks[-1].staleness == Staleness.URGENT
-    run.unfinished |= len(tasks) == BATCH
-    if tasks:
-        _judge(run, team, tasks)
-    if len(tasks) < BATCH and run.project.outdate_after is not None:
+    """Judge one batch. True if no urgent task is left."""
+    judged = judge_batch(run, team)
+    run.unfinished |= len(judged) == BATCH
+    if len(judged) < BATCH and run.project.outdate_after is not None:
         _outdate_next(run)
         run.unfinished = True
-    return not more_urgent
+    return judged.count(Staleness.URGENT) < BATCH
+
+
+def judge_batch(run: Run, team: Team) -> list[int]:
+    """The most pressing first. Returns how stale each was."""
+    stale = run.query(Task.staleness > Staleness.FRESH).order_by(Task.staleness.desc(), Task.rank.desc())
+    tasks = run.tasks(stale.limit(BATCH).execution_options(populate_existing=True))
+    staleness = [task.staleness for task in tasks]
+    if tasks:
+        _judge(run, team, tasks)
+    return staleness
 
 
 def take_snapshot(run: Run) -> None:

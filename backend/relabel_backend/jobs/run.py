@@ -44,6 +44,10 @@ class Run:
         """Whether it orders the queue too. Another model's pre-labels occupy the one setting that this needs."""
         return self.steers and self.policy.prelabels != "keep"
 
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.tasks(self.query(Task.prediction_id.is_not(None)).limit(1)))
+
     def query(self, *conditions: ColumnElement[bool]) -> Select[Task]:
         return select(Task).where(Task.project_id == self.project.id, *conditions)
 

@@ -1,6 +1,7 @@
 """Write the difference between the wanted and the known state of tasks to Label Studio."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import func, select, true, update
 
@@ -61,8 +62,11 @@ def _set_overlap(run: Run, task: Task) -> None:
         task.overlap, task.is_labeled = overlap, not task.slots
 
 
-def score_new_tasks(run: Run) -> bool:
-    """Give every task one prediction: one without waits behind all the others. True if any lacked it."""
+def score_new_tasks(run: Run, meanwhile: Callable[[], object]) -> bool:
+    """Give every task one prediction: one without waits behind all the others. True if any lacked it.
+
+    A bulk import takes a millisecond a task. Until it ends, `meanwhile` is called for as long as it finds work.
+    """
     unscored = _unscored(run)
     if not unscored:
         return False
@@ -76,7 +80,12 @@ def score_new_tasks(run: Run) -> bool:
             # A bulk import only appends and moves no updated_at, so only the list shows one from before a crash.
             _adopt_scores(run)
             if unscored := _unscored(run):
-                run.studio.add_scores(run.project.id, unscored)
+                with ThreadPoolExecutor(1) as pool:
+                    stored = pool.submit(run.studio.add_scores, run.project.id, unscored)
+                    while not stored.done() and meanwhile():
+                        run.session.commit()
+                    run.session.commit()
+                    stored.result()
                 _adopt_scores(run)
     except Refused:
         if run.project.swept_at == run.now:

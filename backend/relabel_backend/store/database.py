@@ -117,8 +117,10 @@ def _engine(settings: Settings) -> Engine:
         event.listen(engine, "connect", _tune_sqlite)
         return engine
     ours = {"connect_timeout": CONNECT_SECONDS} | KEEPALIVE
-    engine = create_engine(url.set(drivername="postgresql+psycopg"), connect_args=ours, **options)
-    event.listen(engine, "connect", _tune_postgresql)
+    # With PostgreSQL's own placeholders, psycopg needn't rewrite long statements, which doubles their time.
+    url = url.set(drivername="postgresql+psycopg")
+    engine = create_engine(url, connect_args=ours, paramstyle="numeric_dollar", **options)
+    event.listen(engine, "connect", _tune_postgresql, insert=True)
     return engine
 
 
@@ -143,6 +145,9 @@ def _cause(error: DatabaseError) -> str:
 
 
 def _tune_postgresql(connection: Any, _record: Any) -> None:
+    from psycopg import RawCursor, RawServerCursor
+
+    connection.cursor_factory, connection.server_cursor_factory = RawCursor, RawServerCursor
     connection.execute(";".join(f"SET tcp_{name.removeprefix('tcp_')} = {value}" for name, value in KEEPALIVE.items()))
     connection.commit()
 

@@ -1,7 +1,8 @@
 """The calls that Relabel makes to Label Studio. None of them touches an annotation."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from relabel.errors import RelabelError
 from relabel_backend.settings import Settings
 from relabel_backend.studio.client import BULK_SECONDS, Client, NotFound, Refused, StudioError
 from relabel_backend.studio.records import (
+    MODEL_VERSION,
     Backend,
     Prediction,
     ProjectEntry,
@@ -25,15 +27,16 @@ from relabel_backend.studio.records import (
 
 T = TypeVar("T")
 
-# Never changes: a new version would give every task a second prediction.
-MODEL_VERSION = "relabel-priority"
 PAGE_SIZE = 500
 
-# This list also trims the fields of each annotation.
-TASK_FIELDS = (
-    "id,created_at,updated_at,overlap,is_labeled,data,predictions,"
-    "annotations,result,completed_by,was_cancelled,ground_truth,lead_time"
-)
+ANNOTATION_FIELDS = "id,created_at,updated_at,result,completed_by,was_cancelled,ground_truth,lead_time"
+TASK_FIELDS = "id,created_at,updated_at,overlap,is_labeled,data,predictions"
+TASK_SHAPE = {
+    "fields": "all",
+    "include": ",".join([TASK_FIELDS, *(f"annotations.{name}" for name in ANNOTATION_FIELDS.split(","))]),
+    "expand": "annotations",  # Otherwise Label Studio builds a serializer for each task's, which doubles its time.
+    "resolve_uri": "false",
+}
 
 
 class Studio:
@@ -80,13 +83,25 @@ class Studio:
             filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
         return self._tasks(project, size or self.page_size, filters={"conjunction": "and", "items": filters})
 
+    def task_pages(self, project: int, after: int, at_most: int) -> Iterator[TaskPage]:
+        """Each is fetched while the caller works on the one before."""
+        with ThreadPoolExecutor(1) as pool:
+            page = self.task_page(project, after)
+            for _ in range(at_most - 1):
+                if page.is_last:
+                    break
+                coming = pool.submit(self.task_page, project, page.tasks[-1].id)
+                yield page
+                page = coming.result()
+            yield page
+
     def latest_change(self, project: int) -> TaskPage:
         """With the one task that changed last."""
         return self._tasks(project, 1, ordering=["-tasks:updated_at"])
 
     def _tasks(self, project: int, size: int, **query: Any) -> TaskPage:
-        params = {"project": project, "fields": "all", "include": TASK_FIELDS, "resolve_uri": "false"}
-        return self._read_of(project, TaskPage, "/api/tasks/", **params, page_size=size, query=json.dumps(query))
+        params = TASK_SHAPE | {"project": project, "page_size": size, "query": json.dumps(query)}
+        return self._read_of(project, TaskPage, "/api/tasks/", **params)
 
     def set_overlap(self, task: int, overlap: int, is_labeled: bool) -> None:
         self.client.write("PATCH", f"/api/tasks/{task}/", {"overlap": overlap, "is_labeled": is_labeled})
@@ -122,6 +137,12 @@ class Studio:
     def delete_scores(self, project: int) -> None:
         body = {"model_version": MODEL_VERSION}
         self.client.write("DELETE", f"/api/projects/{project}/model-versions/", body, BULK_SECONDS)
+
+    def delete_predictions(self, project: int, tasks: list[int]) -> None:
+        """Those of every model."""
+        if tasks:  # Label Studio takes an empty selection for all tasks.
+            body = {"selectedItems": {"all": False, "included": tasks}}
+            self.client.write("POST", f"/api/dm/actions?id=delete_tasks_predictions&project={project}", body)
 
     def tabs(self, project: int) -> list[Tab]:
         return self._read(list[Tab], "/api/dm/views/", project=project)

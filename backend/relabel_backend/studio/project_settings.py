@@ -3,8 +3,7 @@
 from typing import Any
 
 from relabel.policy import BadValues, Policy
-from relabel_backend.studio.api import MODEL_VERSION
-from relabel_backend.studio.records import StudioProject
+from relabel_backend.studio.records import MODEL_VERSION, StudioProject
 
 Values = dict[str, Any]
 
@@ -52,6 +51,13 @@ def wanted(project: StudioProject, policy: Policy, before: Values) -> Values:
         return ALWAYS | BLIND
     was_blind = project.model_version == MODEL_VERSION
     return ALWAYS | WITH_PRELABELS | ({name: before[name] for name in BLIND if name != "sampling"} if was_blind else {})
+
+
+def to_restore(project: StudioProject, policy: Policy, before: Values) -> Values:
+    """Pre-labels that were kept stayed the manager's to change. Deleting the scores can blank their version."""
+    if policy.prelabels != "keep" or project.model_version == MODEL_VERSION:
+        return before
+    return current(project) | {name: before[name] for name in ALWAYS | WITH_PRELABELS}
 
 
 def difference(project: StudioProject, target: Values) -> Values:

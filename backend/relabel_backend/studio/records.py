@@ -7,6 +7,9 @@ from pydantic import BaseModel
 
 from relabel.formats.annotations import Annotation
 
+# Never changes: a new version would give every task a second prediction.
+MODEL_VERSION = "relabel-priority"
+
 
 class StudioProject(BaseModel):
     id: int
@@ -56,6 +59,11 @@ class StudioTask(BaseModel):
     data: dict[str, Any]
     annotations: list[Annotation]
     predictions: list[Prediction]
+
+    @property
+    def scores(self) -> list[Prediction]:
+        """Our own predictions. More than one is a duplicate."""
+        return [prediction for prediction in self.predictions if prediction.model_version == MODEL_VERSION]
 
 
 class TaskPage(BaseModel):

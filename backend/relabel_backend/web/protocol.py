@@ -8,7 +8,7 @@ from flask import Blueprint, request
 from relabel.errors import RelabelError
 from relabel_backend.backend import MLBackend
 from relabel_backend.credentials import PROJECT_HEADER
-from relabel_backend.studio.api import MODEL_VERSION
+from relabel_backend.studio.records import MODEL_VERSION
 
 Json = dict[str, Any]
 

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from relabel_backend.demo.people import answer, import_tasks
+from relabel_backend.jobs import leave
+from relabel_backend.manager import connection
 from relabel_backend.studio import project_settings, registration
 
 
@@ -69,6 +71,34 @@ def test_another_models_prelabels_make_the_manager_choose(lab, crew, choice):
     lab.cli("disconnect", project.id)
     assert managed(project) == before
     assert [len(task.predictions) for task in project.remote().values()] == [1, 1]
+
+
+def test_disconnect_leaves_a_live_models_prelabels_on(lab):
+    lab.listen()
+    project, login = lab.project(2), {"auth_method": "BASIC_AUTH", "basic_auth_user": "x"}
+    theirs = {"project": project.id, "url": lab.url.replace("127.0.0.1", "localhost"), "title": "theirs"}
+    lab.studio.save("ml", None, theirs | login | {"basic_auth_pass": lab.services.credentials.backend_password})
+    before = managed(project)
+    project.connect(prelabels="keep")
+
+    assert lab.cli("disconnect", project.id).exit_code == 0
+    assert managed(project) == before
+    assert before["model_version"] == "theirs"
+
+
+def test_disconnect_removes_the_scores_in_steps_and_no_other_prediction(lab, monkeypatch):
+    project, theirs = lab.project(3), [{"result": answer("dog"), "model_version": "theirs"}]
+    predicted = project.add_tasks(3, predictions=theirs)
+    project.add_tasks(3)
+    project.connect(prelabels="hide")
+    monkeypatch.setattr(leave, "SCORES_AT_ONCE", 2)
+    left, at_once = [], lab.studio.delete_scores
+    monkeypatch.setattr(lab.studio, "delete_scores", lambda id: (left.extend(lab.studio.scores(id)), at_once(id)))
+    connection.disconnect(lab.services, project.id)
+
+    versions = {task.id: [p.model_version for p in task.predictions] for task in project.remote().values()}
+    assert versions == {task: ["theirs"] * (task in predicted) for task in project.tasks}
+    assert left == project.tasks[-1:]
 
 
 def test_connect_names_a_service_that_is_down_or_has_another_secret(lab):

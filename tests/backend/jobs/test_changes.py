@@ -11,8 +11,8 @@ from relabel_backend.demo.people import answer, labeling_config
 from relabel_backend.jobs.read import PATROL_REST_SECONDS
 from relabel_backend.jobs.reconcile import reconcile
 from relabel_backend.store.models import Project
-from relabel_backend.studio.api import MODEL_VERSION
 from relabel_backend.studio.client import StudioError
+from relabel_backend.studio.records import MODEL_VERSION
 
 
 def act(lab, project, action, tasks):
@@ -305,6 +305,22 @@ def test_an_annotation_that_label_studio_stored_as_it_died_is_found_when_it_is_b
     project.reconcile()
 
     assert project.stored(project.tasks[0]).label_text == "cat"
+
+
+def test_a_project_of_many_pages_and_batches_is_read_judged_and_scored_whole(lab, crew, monkeypatch):
+    lab.studio.page_size = 2
+    monkeypatch.setattr("relabel_backend.jobs.read.PAGES_AT_ONCE", 3)
+    monkeypatch.setattr("relabel_backend.jobs.rescore.BATCH", 4)
+    project = lab.project(6, maximum_annotations=3)
+    project.import_votes([{crew[n % 4]: "cat"} for n in range(9)])
+    project.connect()
+    lab.studio.page_size = 100
+
+    assert (project.status.tasks, project.status.votes) == (15, 9)
+    assert [len(task.scores) for task in project.remote().values()] == [1] * 15
+    assert project.settings()["model_version"] == MODEL_VERSION
+    assert project.queue() == sorted(project.queue(), key=lambda task: project.stored(task).wanted_score)
+    assert set(project.tasks[:6]) <= set(project.queue())
 
 
 def test_a_quiet_project_is_not_read_again(lab, monkeypatch):
