@@ -94,8 +94,9 @@ def watch_queue(services: Services, project: int, submitted: dict[int, float], d
     while not done.wait(0.2) or len(delays) < len(submitted):
         with services.store.session() as session:
             unread = Annotation.project_id == project, Annotation.id.in_(list(submitted.keys() - read_at.keys()))
-            reconciled_at = session.scalar(select(Project.reconciled_at))
-            read_at |= dict.fromkeys(session.scalars(select(Annotation.id).where(*unread)), reconciled_at)
+            arrived = session.scalars(select(Annotation.id).where(*unread)).all()
+            began_at, reconciled_at = session.execute(select(Project.read_at, Project.reconciled_at)).one()
+            read_at |= dict.fromkeys(arrived, began_at)
             differing = session.scalars(select(Task).where(Task.project_id == project, Task.differs == true()))
             if all(task.overlap_to_write is None for task in differing):
                 ended = [annotation for annotation, at in read_at.items() if reconciled_at > at]
@@ -116,16 +117,18 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
     project = crew.fill(services, arguments.tasks, arguments.new)
     postgres.execute("ANALYZE", theirs.path[1:])  # As autovacuum would within a minute.
     crew.held = [(person.next_task(project) or {}).get("id") for person in crew.people]
-    results = {"without Relabel": crew.work(project, arguments.paces[0], arguments.seconds, {})}
+    results = {"overlap 3": crew.work(project, arguments.paces[0], arguments.seconds, {})}
+    if arguments.new:
+        services.studio.update_project(project, {"maximum_annotations": 1})
+        results["overlap 1"] = crew.work(project, arguments.paces[0], arguments.seconds, {})
+        services.studio.update_project(project, {"maximum_annotations": 3})
 
     stack.enter_context(processes.relabel_service(env, folder / "serve.log"))
-    start = time.monotonic()
-    subprocess.run(processes.relabel_command("connect", project), env=processes.own_environment() | env, check=True)
-    print(f"connect took {time.monotonic() - start:.0f} s", flush=True)
+    run_timed("connect", project, env)
     postgres.execute("ANALYZE", theirs.path[1:])
     if arguments.new:  # What Label Studio's own ordering and webhook cost. With the lock held, Relabel makes no call.
         with services.store.session(lock=locks.reconcile(project)):
-            results["Relabel's settings alone"] = crew.work(project, arguments.paces[0], arguments.seconds / 3, {})
+            results["Relabel's settings alone"] = crew.work(project, arguments.paces[0], arguments.seconds, {})
         time.sleep(10)
     for pace in arguments.paces:
         submitted, done = {}, threading.Event()
@@ -137,6 +140,13 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
                 done.set()
         results[f"{pace:g} a second"] = figures | {"queue changed, p95 s": np.percentile(delays.result(), 95)}
     print(pd.DataFrame(results).round(1).to_string())
+    run_timed("disconnect", project, env)
+
+
+def run_timed(command: str, project: int, env: dict[str, str]) -> None:
+    start = time.monotonic()
+    subprocess.run(processes.relabel_command(command, project), env=processes.own_environment() | env, check=True)
+    print(f"{command} took {time.monotonic() - start:.0f} s", flush=True)
 
 
 def main() -> None:
