@@ -2,8 +2,9 @@
 
 python -m benchmarks.load [--tasks 20000] [--paces 2 4 6 8] [--seconds 60] [--new]
 
-Each task starts with one label, so that every further one is a repeat, which is the most work for Relabel. Without
-Relabel the project has a fixed overlap. Each annotator submits, takes the next task at once, and holds it.
+Each task starts with one label, so that every further one is a repeat, which is the most work for Relabel. Each
+annotator submits, takes the next task at once, and holds it. A twin of the project has a fixed overlap and no Relabel.
+The team moves between the two every 20 s, so that a machine whose speed drifts treats both alike.
 """
 
 import argparse
@@ -11,9 +12,12 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -23,6 +27,7 @@ from sqlalchemy import select, true
 from relabel.simulation.annotators import Team
 from relabel_backend.demo import people, processes
 from relabel_backend.demo.tickets import TOPICS, tickets
+from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.services import Services
 from relabel_backend.settings import Settings
 from relabel_backend.store import locks
@@ -30,6 +35,7 @@ from relabel_backend.store.models import Annotation, Project, Task
 from tests import servers
 
 ANNOTATORS, IMPORT_AT_ONCE, CLASSES = 20, 2000, list(TOPICS)
+SPELL_SECONDS = 20
 
 
 class Crew:
@@ -40,7 +46,7 @@ class Crew:
             people.SimulatedAnnotator(url, f"simulated-{n}@example.com", password) for n in range(ANNOTATORS)
         ]
         self.truth: dict[int, int] = {}
-        self.held: list[int | None] = [None] * ANNOTATORS
+        self.held: dict[tuple[int, int], int | None] = {}  # by project and annotator
 
     def fill(self, services: Services, n_tasks: int, is_new: bool) -> int:
         client, (texts, truth) = services.studio.client, tickets(n_tasks, self.rng)
@@ -56,8 +62,12 @@ class Crew:
         ]
         parts = (tasks[start : start + IMPORT_AT_ONCE] for start in range(0, n_tasks, IMPORT_AT_ONCE))
         ids = [task for part in parts for task in people.import_tasks(client, project, part)]
-        self.truth = dict(zip(ids, truth, strict=True))
+        self.truth |= dict(zip(ids, truth, strict=True))
         return project
+
+    def take(self, project: int, code: int) -> bool:
+        self.held[project, code] = task = (self.people[code].next_task(project) or {}).get("id")
+        return task is not None
 
     def work(self, project: int, pace: float, seconds: float, submitted: dict[int, float]) -> dict[str, float]:
         """Notes in `submitted` when each annotation was acknowledged."""
@@ -68,12 +78,12 @@ class Crew:
             for due in np.arange(code / pace, seconds, ANNOTATORS / pace):
                 time.sleep(max(start + due - time.time(), 0))
                 began = between = time.time()
-                if task := self.held[code]:
+                if task := self.held[project, code]:
                     label = self.team.answer(np.array([code]), np.array([self.truth[task]]), self.rng)[0]
                     annotation = person.submit(task, CLASSES[label])
                     submitted[annotation] = between = time.time()
-                self.held[code] = (person.next_task(project) or {}).get("id")
-                turns.append((between - began if task else np.nan, time.time() - between, self.held[code] is None))
+                is_served = self.take(project, code)
+                turns.append((between - began if task else np.nan, time.time() - between, not is_served))
 
         with ThreadPoolExecutor(ANNOTATORS) as pool:
             list(pool.map(take_turns, range(ANNOTATORS)))
@@ -82,7 +92,6 @@ class Crew:
             "labels a second": np.isfinite(submit).sum() / max(time.time() - start, seconds),
             "submit, mean ms": 1000 * np.nanmean(submit),
             "next task, mean ms": 1000 * take.mean(),
-            "both, p95 ms": 1000 * np.nanpercentile(submit + take, 95),
             "no more tasks": turned_away.sum(),
         }
 
@@ -114,22 +123,15 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
     env = processes.relabel_environment(url, account.token, folder / "relabel")
     env["RELABEL_DATABASE_URL"] = postgres.new_database()
     services, crew = Services(Settings.of(env)), Crew(url, account.password)
-    project = crew.fill(services, arguments.tasks, arguments.new)
+    project, twin = (crew.fill(services, arguments.tasks, arguments.new) for _ in range(2))
     postgres.execute("ANALYZE", theirs.path[1:])  # As autovacuum would within a minute.
-    crew.held = [(person.next_task(project) or {}).get("id") for person in crew.people]
-    results = {"overlap 3": crew.work(project, arguments.paces[0], arguments.seconds, {})}
-    if arguments.new:
-        services.studio.update_project(project, {"maximum_annotations": 1})
-        results["overlap 1"] = crew.work(project, arguments.paces[0], arguments.seconds, {})
-        services.studio.update_project(project, {"maximum_annotations": 3})
-
     stack.enter_context(processes.relabel_service(env, folder / "serve.log"))
     run_timed("connect", project, env)
     postgres.execute("ANALYZE", theirs.path[1:])
-    if arguments.new:  # What Label Studio's own ordering and webhook cost. With the lock held, Relabel makes no call.
-        with services.store.session(lock=locks.reconcile(project)):
-            results["Relabel's settings alone"] = crew.work(project, arguments.paces[0], arguments.seconds, {})
-        time.sleep(10)
+    for pair in product((project, twin), range(ANNOTATORS)):
+        crew.take(*pair)
+
+    results = compare(services, crew, project, twin, arguments)
     for pace in arguments.paces:
         submitted, done = {}, threading.Event()
         with ThreadPoolExecutor(1) as pool:
@@ -139,8 +141,20 @@ def measure(stack: ExitStack, folder: Path, arguments: argparse.Namespace) -> No
             finally:
                 done.set()
         results[f"{pace:g} a second"] = figures | {"queue changed, p95 s": np.percentile(delays.result(), 95)}
-    print(pd.DataFrame(results).round(1).to_string())
+    print(pd.DataFrame(results).round(1).to_string(), flush=True)
     run_timed("disconnect", project, env)
+
+
+def compare(services: Services, crew: Crew, project: int, twin: int, arguments: argparse.Namespace) -> dict[str, Any]:
+    """While its lock is held, Relabel makes no call. What a new project costs then is Label Studio's own doing."""
+    spells = {"without Relabel": (twin, locks.reconcile(project)), "with it": (project, None)}
+    spells |= {"its settings alone": (project, locks.reconcile(project))} if arguments.new else {}
+    figures = defaultdict(list)
+    for _, (name, (where, lock)) in product(range(2 * arguments.seconds // SPELL_SECONDS), spells.items()):
+        with services.store.session(lock=lock):
+            figures[name].append(crew.work(where, arguments.paces[0], SPELL_SECONDS, {}))
+        reconcile_fully(services, project)
+    return {name: pd.DataFrame(rows).mean() for name, rows in figures.items()}
 
 
 def run_timed(command: str, project: int, env: dict[str, str]) -> None:

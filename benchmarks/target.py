@@ -26,6 +26,7 @@ PROJECTS = {
     "2,000 tasks, 4 classes": (2000, 25, 4, None, None),
     "500 tasks, 3 classes, careful team": (500, 8, 3, None, CAREFUL_SKILL),
     "300 tasks, 2 classes, features": (300, 8, 2, 2.0, None),
+    "1,000 tasks, 2 classes, features": (1000, 12, 2, 2.0, None),
 }
 
 

@@ -24,12 +24,12 @@ from relabel_backend.studio.records import MODEL_VERSION, StudioProject
 CHECK_SECONDS = 15.0  # between looks at the project's settings and counts, when no event asks for one
 
 
-def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
+def reconcile(services: Services, project_id: int, check: bool = False, only_read: bool = False) -> bool:
     """One bounded run. `check` looks at the project itself too. True if another run should follow at once."""
     with services.store.session(lock=locks.reconcile(project_id)) as session:
         run = Run(services, session, find_project(session, project_id), services.clock())
         try:
-            _run(run, check)
+            _run(run, check, only_read)
         except OperationalError:
             raise  # The store itself failed, and can't be told so.
         except Exception as error:
@@ -42,14 +42,14 @@ def reconcile(services: Services, project_id: int, check: bool = False) -> bool:
         return run.unfinished
 
 
-def reconcile_fully(services: Services, project_id: int) -> None:
+def reconcile_fully(services: Services, project_id: int, only_read: bool = False) -> None:
     """Run until nothing is left to do, for commands that must leave the project current."""
     check = True
-    while reconcile(services, project_id, check):
+    while reconcile(services, project_id, check, only_read):
         check = False
 
 
-def _run(run: Run, check: bool) -> None:
+def _run(run: Run, check: bool, only_read: bool) -> None:
     project = run.project
     taking_over = project.mode == Mode.CONNECTED and project.original_settings is None
     due = run.now - project.checked_at > CHECK_SECONDS or project.basis.get("policy") != project.policy_json
@@ -72,7 +72,12 @@ def _run(run: Run, check: bool) -> None:
         read.read_accounts(run)
     if remote and project.mode != Mode.DISCONNECTED:
         configure.check_webhook(run)
+    if not only_read:
+        _decide_and_write(run, remote)
 
+
+def _decide_and_write(run: Run, remote: StudioProject | None) -> None:
+    project = run.project
     team = load_team(run.session, project, run.now)
     note_basis(run, team)
     note_rulings(run)

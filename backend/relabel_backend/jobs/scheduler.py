@@ -26,9 +26,8 @@ TICK_SECONDS = 0.25
 POLL_SECONDS = 5.0  # Label Studio never repeats a webhook, so this is the longest that a lost one goes unnoticed.
 # An event comes from inside Submit, and the annotator's request for a next task follows it. Ours let that go first.
 COURTESY_SECONDS = 0.2
-GATHER_SECONDS = (
-    1.0  # Instead, in a large project: it never runs short of tasks, and one read then serves several events.
-)
+# Instead, in a large project: it never runs short of tasks, and one read then serves several events.
+GATHER_SECONDS = 1.0
 FAULT_SECONDS = 10.0
 STALL_SECONDS = 30.0
 

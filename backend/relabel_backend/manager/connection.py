@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
 from relabel.errors import RelabelError
+from relabel.formats.annotations import Role
 from relabel.formats.config import parse_form
 from relabel.policy import BadValues, Policy
 from relabel_backend.jobs.reconcile import reconcile_fully
 from relabel_backend.jobs.refit import refit
 from relabel_backend.services import Services
 from relabel_backend.store import locks
-from relabel_backend.store.models import Mode, Project
+from relabel_backend.store.models import Annotation, Mode, Project, Task
 from relabel_backend.store.projects import find_project, set_policy, watch_project
 from relabel_backend.studio import project_settings, registration
 from relabel_backend.studio.client import Refused
@@ -66,10 +70,10 @@ def connect(
         watch_project(session, project_id)
     try:
         say("Reading the project")
-        reconcile_fully(services, project_id)
+        reconcile_fully(services, project_id, only_read=True)  # Judging its tasks can wait for the fit.
         with store.session() as session:
             if "budget" in changes or "goal" in changes:
-                _check_budget(find_project(session, project_id), policy)
+                _check_budget(session, find_project(session, project_id), policy)
         registration.register(studio, project_id, url, services.credentials)
     except RelabelError:
         if known is None or known.mode == Mode.DISCONNECTED:
@@ -128,8 +132,9 @@ def _set_mode(services: Services, project_id: int, mode: Mode) -> None:
         find_project(session, project_id).mode = mode
 
 
-def _check_budget(project: Project, policy: Policy) -> None:
-    missing = project.tally.tasks - project.tally.labeled if policy.goal == "labels" else 0
+def _check_budget(session: Session, project: Project, policy: Policy) -> None:
+    unvoted = Task.project_id == project.id, ~Task.annotations.any(Annotation.role == Role.VOTE)
+    missing = session.execute(select(func.count()).where(*unvoted)).scalar_one() if policy.goal == "labels" else 0
     if policy.budget is not None and policy.budget <= project.spent + missing:
         problem = (
             f"A budget of {policy.budget:,} leaves nothing for repeats: {project.spent:,} labels are spent and "
