@@ -24,6 +24,11 @@ MAX_GROWTH = 2  # An open task that slips out of the top may stay until the wind
 CREDIT_PER_LABEL = 0.3
 FULL_CREDIT = 30.0
 
+# For each next task, Label Studio looks at every locked one ahead of it, at 3 ms each. From a team of this size on,
+# first labels that people hold are worth a write that takes them out of the way.
+CROWDED_TEAM = 10
+ROUNDS_HELD = 3  # A task that is still open after everyone has labeled this many is taken for not held.
+
 TAB_SCORES = 0.1  # Scores below this are shared out among the annotators' tabs.
 MAX_TABS = 200
 
@@ -161,6 +166,11 @@ def misplaced(placed: Mapping[int, float], wanted: Mapping[int, float]) -> list[
 
     harm = {task: inversions(task) for task in placed if placed[task] != wanted[task]}
     return sorted((task for task in harm if harm[task]), key=lambda task: -harm[task])
+
+
+def rank_at_the_back(spent: int) -> float:
+    """Behind the other first labels, and further with each label spent, so that it also tells when it was given."""
+    return 1e-6 / (1 + max(spent, 0))
 
 
 def shuffled_rank(task: int) -> float:

@@ -32,6 +32,7 @@ def place(run: Run, team: Team) -> int:
         _ask(run, pool[task_id], Lane.EARLY if run.policy.goal == "model" else lane)
     chosen = [pool[task_id] for task_id in lanes]
     _reorder(run, chosen)
+    _clear_the_front(run, team, first_labels)
     _free_abandoned(run, team, first_labels + chosen, incumbents, allowed.room - len(chosen))
     wanting = run.query(Task.reason.in_([*OPTIONAL, Reason.FIRST_LABEL])).with_only_columns(Task.key).limit(1)
     run.project.is_finished = run.project.tally.labeled > 0 and run.session.scalar(wanting) is None
@@ -111,6 +112,19 @@ def _reorder(run: Run, chosen: list[Task]) -> None:
                 break
             _score(tasks[worst[0]])
             run.project.reorder_credit -= 1
+
+
+def _clear_the_front(run: Run, team: Team, first_labels: list[Task]) -> None:
+    """Send first labels that people hold to the back. Locks can't be read, but each person takes the front task."""
+    holders, spent, policy = len(team.working), run.project.spent, run.policy
+    is_crowded = holders >= window.CROWDED_TEAM and len(first_labels) >= window.MAX_GROWTH * team.window_size
+    if not is_crowded or not run.orders or policy.routing or policy.goal == "model":
+        return
+    lately = Task.rank <= window.rank_at_the_back(spent - window.ROUNDS_HELD * holders)
+    sent_back = run.tasks(run.query(Task.reason == Reason.FIRST_LABEL, lately).limit(holders))
+    for task in first_labels[: holders - len(sent_back)]:
+        task.rank = window.rank_at_the_back(spent)
+        task.wanted_score = window.score(Lane.FIRST_LABEL, task.rank)
 
 
 def _free_abandoned(run: Run, team: Team, queue: list[Task], incumbents: list[Task], spare: int) -> None:

@@ -234,6 +234,21 @@ def test_when_writes_fall_behind_tasks_open_before_their_scores_are_written(lab,
     )
 
 
+def test_in_a_large_team_held_tasks_go_to_the_back_and_stay_with_their_holders(lab, crew, monkeypatch):
+    monkeypatch.setattr("relabel.window.CROWDED_TEAM", len(crew))
+    project = lab.project(80).connect(paused=True)
+    for annotator in crew:
+        annotator.submit(project.served_to(annotator), "cat")
+    held = {annotator: project.served_to(annotator) for annotator in crew}
+
+    for annotator in crew:
+        project.reconcile()
+        assert set(project.queue()[-len(crew) :]) == set(held.values())
+        assert project.served_to(annotator) == held[annotator]
+        annotator.submit(held[annotator], "cat")
+        held[annotator] = project.served_to(annotator)
+
+
 def test_a_second_reconcile_writes_nothing(lab, crew, monkeypatch):
     project = lab.project(6)
     for task in project.tasks[:3]:
