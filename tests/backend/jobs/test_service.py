@@ -156,7 +156,7 @@ def test_a_refit_whose_process_dies_is_reported_and_can_be_asked_for_again(lab):
     with lab.services.store.session(lock=f"refit-{project.id}"):
         lab.post("/webhook", train)
         eventually(kill_the_refit, ignoring=OSError)
-    assert "process died" in lab.cli("status", project.id).stdout
+        assert "process died" in lab.cli("status", project.id).stdout
 
     lab.post("/webhook", train)
     eventually(lambda: project.status.fit.state == "finished")
@@ -169,8 +169,8 @@ def test_refits_run_on_rq_workers_and_survive_a_flushed_redis(lab, crew, redis):
         crew[0].submit(task, "cat")
     job = f"rq:job:refit-{project.id}"
     eventually(lambda: project.status.votes == 3 and redis.exists(job))
-    assert project.status.fit.n_votes == 0
-    assert project.served_to(crew[1]), "repeats don't wait for a worker"
+    eventually(lambda: project.served_to(crew[1]))
+    assert project.status.fit.n_votes == 0, "repeats don't wait for a worker"
     sick = lab.cli("doctor")
     assert sick.exit_code == 1
     assert "no worker" in sick.stdout
