@@ -7,8 +7,10 @@ import wave
 import requests
 from PIL import Image
 from playwright.sync_api import expect
+from sqlalchemy import update
 
 from relabel_backend.demo.people import answer, import_tasks, labeling_config
+from relabel_backend.store.models import Annotator
 
 SECTIONS = ("", "/policy", "/tasks", "/annotators", "/expert", "/audit", "/export")
 HOSTILE = '"><img src=x onerror=alert(1)>{{7*7}}'
@@ -206,7 +208,7 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(page, lab, crew):
     (task,) = project.import_votes([{crew[0]: HOSTILE, crew[1]: "a" * 80}], [HOSTILE + "b" * 300])
     project.connect(currency="<b>", cost_per_label=1)
     with lab.services.store.session() as session:  # Label Studio checks addresses, but other sign-ins may not.
-        session.connection().exec_driver_sql("UPDATE annotators SET name = ?", (HOSTILE,))
+        session.execute(update(Annotator).values(name=HOSTILE))
     page.set_viewport_size({"width": 360, "height": 700})
 
     for path in ("/", *(f"/projects/{project.id}{section}" for section in (*SECTIONS, f"/tasks/{task}", "/connect"))):
