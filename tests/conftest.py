@@ -105,8 +105,11 @@ def browser():
 
     chromium = program(os.environ.get("TEST_CHROMIUM", "chromium"), "Install it, or set TEST_CHROMIUM to its path.")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    # Label Studio's pages call other hosts. Playwright's `route` could refuse those, but it would also hold back
+    # every other request for as long as a test is busy outside Playwright.
+    only_loopback = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet + only_loopback)
         yield browser
         browser.close()
 

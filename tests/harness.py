@@ -34,7 +34,6 @@ def open_in_label_studio(browser, annotator, project):
     """The project's task table, signed in as this annotator."""
     with browser.new_context() as context:
         context.set_default_timeout(90_000)
-        context.route(lambda url: not url.startswith(annotator.url), lambda route: route.abort())
         page = context.new_page()
         page.goto(f"{annotator.url}/user/login/?next=/projects/{project.id}/data")
         page.fill("input[name=email]", annotator.email)
