@@ -1,6 +1,5 @@
 """Give a project back as it was before it was connected."""
 
-from contextlib import suppress
 
 from relabel.policy import Reason
 from relabel_backend.jobs.place import close_window
@@ -8,7 +7,7 @@ from relabel_backend.jobs.route import remove_tabs
 from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Mode
 from relabel_backend.studio import project_settings, registration
-from relabel_backend.studio.client import NotFound, Refused
+from relabel_backend.studio.client import Refused
 from relabel_backend.studio.records import StudioProject
 
 SCORES_AT_ONCE = 100  # about a second of Label Studio's time
@@ -42,18 +41,14 @@ def _reset_overlaps(run: Run) -> None:
 
 def _remove_scores(run: Run) -> None:
     """One call for them all would lock every task for minutes, and Label Studio's Docker image ends it after 91 s."""
-    after = 0
-    while run.has_scores:
-        page = run.studio.task_page(run.project.id, after, size=SCORES_AT_ONCE)
-        if page.is_last:
-            break
-        only_ours = [task for task in page.tasks if task.scores and task.scores == task.predictions]
-        run.studio.delete_predictions(run.project.id, [task.id for task in only_ours])
-        for score in (score for task in page.tasks if task not in only_ours for score in task.scores):
-            with suppress(NotFound):
-                run.studio.delete_score(score.id)
+    project, studio, after = run.project.id, run.studio, 0
+    while run.has_scores and not (page := studio.task_page(project, after, size=SCORES_AT_ONCE)).is_last:
+        alone = [task.id for task in page.tasks if task.scores and len(task.predictions) == 1]
+        studio.delete_lone_predictions(project, alone)
+        for score in (score for task in page.tasks if task.id not in alone for score in task.scores):
+            studio.delete_score(score.id)
         after = page.tasks[-1].id
-    run.studio.delete_scores(run.project.id)
+    studio.delete_scores(project)
 
 
 def _restore_settings(run: Run, settings: project_settings.Values) -> None:

@@ -1,7 +1,6 @@
 """Bring the store level with Label Studio's tasks: the changed ones at every run, and all of them now and then."""
 
 import time
-from contextlib import suppress
 
 from sqlalchemy import select
 
@@ -11,7 +10,6 @@ from relabel.formats.form import Form
 from relabel.window import CREDIT_PER_LABEL, FULL_CREDIT
 from relabel_backend.jobs.run import Run
 from relabel_backend.store.models import Action, Annotation, Annotator, Project, Staleness, Task
-from relabel_backend.studio.client import NotFound
 from relabel_backend.studio.records import MODEL_VERSION, Prediction, StudioTask, TaskPage
 
 # A change can become visible a little after its updated_at, because its transaction is still open.
@@ -127,8 +125,7 @@ def _mirror(run: Run, remote: list[StudioTask]) -> None:
             run.session.add(task)
     _note_annotators(run, remote)
     for duplicate in duplicates if run.orders else ():
-        with suppress(NotFound):
-            run.studio.delete_score(duplicate.id)
+        run.studio.delete_score(duplicate.id)
 
 
 def _annotation_rows(run: Run, remote: list[StudioTask]) -> dict[int, Annotation]:

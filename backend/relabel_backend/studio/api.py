@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any, TypeVar
@@ -81,7 +82,7 @@ class Studio:
         if since is not None:
             moment = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
             filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
-        return self._tasks(project, size or self.page_size, filters={"conjunction": "and", "items": filters})
+        return self._tasks(project, size or self.page_size, filters=_all_of(*filters))
 
     def task_pages(self, project: int, after: int, at_most: int) -> Iterator[TaskPage]:
         """Each is fetched while the caller works on the one before."""
@@ -132,16 +133,18 @@ class Studio:
         self.client.write("PATCH", f"/api/predictions/{prediction_id}/", {"score": score})
 
     def delete_score(self, prediction_id: int) -> None:
-        self.client.write("DELETE", f"/api/predictions/{prediction_id}/")
+        with suppress(NotFound):
+            self.client.write("DELETE", f"/api/predictions/{prediction_id}/")
 
     def delete_scores(self, project: int) -> None:
         body = {"model_version": MODEL_VERSION}
         self.client.write("DELETE", f"/api/projects/{project}/model-versions/", body, BULK_SECONDS)
 
-    def delete_predictions(self, project: int, tasks: list[int]) -> None:
-        """Those of every model."""
+    def delete_lone_predictions(self, project: int, tasks: list[int]) -> None:
+        """This action takes those of every model, so it passes over a task that has got a second one meanwhile."""
         if tasks:  # Label Studio takes an empty selection for all tasks.
-            body = {"selectedItems": {"all": False, "included": tasks}}
+            lone = _all_of(_filter("total_predictions", "equal", "Number", 1))
+            body = {"selectedItems": {"all": False, "included": tasks}, "filters": lone}
             self.client.write("POST", f"/api/dm/actions?id=delete_tasks_predictions&project={project}", body)
 
     def tabs(self, project: int) -> list[Tab]:
@@ -150,8 +153,7 @@ class Studio:
     def add_tab(self, project: int, title: str, low: float, high: float) -> None:
         """A tab of the task table with the tasks whose score is in this range, lowest first."""
         scores = _filter("predictions_score", "in", "Number", {"min": low, "max": high})
-        filters = {"conjunction": "and", "items": [scores]}
-        data = {"title": title, "ordering": ["tasks:predictions_score"], "filters": filters}
+        data = {"title": title, "ordering": ["tasks:predictions_score"], "filters": _all_of(scores)}
         self.client.write("POST", "/api/dm/views/", {"project": project, "data": data})
 
     def delete_tab(self, tab: Tab) -> None:
@@ -201,6 +203,10 @@ def prediction(score: float) -> dict[str, Any]:
 def _path(existing: Backend | Webhook) -> str:
     """One route has a closing slash and the other doesn't."""
     return f"/api/ml/{existing.id}" if isinstance(existing, Backend) else f"/api/webhooks/{existing.id}/"
+
+
+def _all_of(*filters: dict[str, Any]) -> dict[str, Any]:
+    return {"conjunction": "and", "items": filters}
 
 
 def _filter(field: str, operator: str, kind: str, value: Any) -> dict[str, Any]:

@@ -101,6 +101,24 @@ def test_disconnect_removes_the_scores_in_steps_and_no_other_prediction(lab, mon
     assert left == project.tasks[-1:]
 
 
+def test_disconnect_keeps_a_prediction_that_arrives_while_it_runs(lab, monkeypatch):
+    project, read = lab.project(3).connect(), lab.studio.task_page
+
+    def read_then_predict(*arguments, **options):
+        page = read(*arguments, **options)
+        theirs = {"task": page.tasks[0].id, "result": answer("dog"), "model_version": "theirs"}
+        lab.client.write("POST", "/api/predictions/", theirs)
+        return page
+
+    with monkeypatch.context() as patch:
+        patch.setattr(leave, "SCORES_AT_ONCE", 2)
+        patch.setattr(lab.studio, "task_page", read_then_predict)
+        connection.disconnect(lab.services, project.id)
+
+    versions = [[p.model_version for p in task.predictions] for task in project.remote().values()]
+    assert versions == [["theirs"], [], ["theirs"]]
+
+
 def test_connect_names_a_service_that_is_down_or_has_another_secret(lab):
     project = lab.project(1)
     assert "Start `relabel serve`" in lab.cli("connect", project.id).stderr
