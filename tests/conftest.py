@@ -101,8 +101,9 @@ def redis(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=servers.HANG_SECONDS * 1000)
     chromium = program(os.environ.get("TEST_CHROMIUM", "chromium"), "Install it, or set TEST_CHROMIUM to its path.")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     # Label Studio's pages call other hosts. Playwright's `route` could refuse those, but it would also hold back

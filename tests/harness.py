@@ -21,6 +21,7 @@ from relabel_backend.settings import Settings
 from relabel_backend.store.models import Decision, Task
 from relabel_backend.studio.records import MODEL_VERSION
 from relabel_backend.web.app import create_app
+from tests.servers import HANG_SECONDS
 
 
 def cli(*arguments, env=None):
@@ -33,7 +34,7 @@ def cli(*arguments, env=None):
 def open_in_label_studio(browser, annotator, project):
     """The project's task table, signed in as this annotator."""
     with browser.new_context() as context:
-        context.set_default_timeout(90_000)
+        context.set_default_timeout(HANG_SECONDS * 1000)
         page = context.new_page()
         page.goto(f"{annotator.url}/user/login/?next=/projects/{project.id}/data")
         page.fill("input[name=email]", annotator.email)

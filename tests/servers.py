@@ -16,6 +16,7 @@ from redis import Redis, RedisError
 from relabel_backend.demo import processes
 
 ROOT = Path(__file__).parent.parent
+HANG_SECONDS = 120  # This limit only ends a test that would hang. It measures nothing.
 # Debian keeps PostgreSQL's server and nginx out of a user's PATH.
 SEARCH_PATH = os.pathsep.join(
     map(str, [ROOT / ".venv-studio/bin", os.environ["PATH"], "/usr/sbin", *Path("/usr/lib/postgresql").glob("*/bin")])
@@ -26,8 +27,7 @@ def find(name):
     return shutil.which(name, path=SEARCH_PATH)
 
 
-def eventually(condition, seconds=120, ignoring=()):
-    """The limit only ends a test that would hang. It measures nothing."""
+def eventually(condition, seconds=HANG_SECONDS, ignoring=()):
     deadline = time.monotonic() + seconds
     while True:
         try:

@@ -25,7 +25,7 @@ def test_a_second_annotator_gets_the_task_ranked_first_and_sees_no_answer(lab, c
         page.get_by_role("button", name="Label All Tasks").click()
 
         editor = page.locator(".lsf-editor")
-        expect(editor.get_by_text("The disputed text")).to_be_visible(timeout=90_000)
+        expect(editor.get_by_text("The disputed text")).to_be_visible()
         page.screenshot(path=tmp_path / "label-stream.png")
         expect(editor.locator("input[name=cat], input[name=dog]")).to_have_count(2)
         expect(editor.locator("input[name=cat]:checked, input[name=dog]:checked")).to_have_count(0)

@@ -8,7 +8,7 @@ import pytest
 from relabel_backend.jobs.reconcile import reconcile
 from relabel_backend.services import Services
 from relabel_backend.store.database import StoreError
-from tests.servers import eventually
+from tests.servers import HANG_SECONDS, eventually
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ class SlowHolder:
         def slowly(*call):
             self.writes.append(call)
             reply = write(*call)
-            self.may_go_on.wait(120)
+            self.may_go_on.wait(HANG_SECONDS)
             return reply
 
         services.studio.client.write = slowly

@@ -60,7 +60,7 @@ def test_a_tab_that_is_open_in_the_browser_serves_tasks_that_were_routed_later(l
         for _ in range(len(first_list) + 2):
             theirs = [task for task in map(project.stored, project.tasks) if task.routed_to == a.id]
             due = min(theirs, key=lambda task: task.score)
-            expect(editor.get_by_text(due.text)).to_be_visible(timeout=90_000)
+            expect(editor.get_by_text(due.text)).to_be_visible()
             editor.locator("input[name=dog]").check()
             with page.expect_response(lambda reply: "next_task" in reply.url):
                 page.get_by_role("button", name="submit").first.click()

@@ -2,6 +2,7 @@ import pytest
 
 from relabel_backend.jobs.scheduler import Scheduler
 from relabel_backend.web.app import create_app
+from tests.servers import HANG_SECONDS
 
 
 @pytest.fixture
@@ -15,6 +16,7 @@ def page(lab, browser):
     lab.listen()
     troubles = []
     with browser.new_context(base_url=lab.url, viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(HANG_SECONDS * 1000)
         page = context.new_page()
         page.on("pageerror", troubles.append)
         page.on("dialog", lambda dialog: troubles.append(dialog.message) or dialog.dismiss())

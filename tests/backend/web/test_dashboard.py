@@ -60,7 +60,8 @@ def test_the_policy_form_keeps_bad_values_previews_and_saves_by_keyboard(page, l
     page.goto(f"/projects/{project.connect(budget=200).id}/policy")
     page.get_by_label("Target accuracy").fill("0.98")
     page.get_by_label("Most labels per task").fill("lots")
-    page.get_by_role("button", name="Save policy").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save policy").click()
 
     expect(page.get_by_label("Most labels per task")).to_have_value("lots")
     expect(page.get_by_label("Most labels per task")).to_have_accessible_description(re.compile("can't be 'lots'"))
