@@ -1,6 +1,5 @@
 """Give a project back as it was before it was connected."""
 
-
 from relabel.policy import Reason
 from relabel_backend.jobs.place import close_window
 from relabel_backend.jobs.route import remove_tabs
