@@ -20,7 +20,7 @@ from benchmarks.dips import dip
 from benchmarks.report import geometric_mean, options, show
 from benchmarks.savings import is_eligible
 from relabel.live import refit
-from relabel.priority import STRATEGIES, Strategy
+from relabel.priority import STRATEGIES
 from relabel.simulation.annotators import HARD_SHARE, Team
 from relabel.simulation.replay import accuracy, engine, replay, shuffled_turns
 from relabel.states import SETTLED
@@ -76,7 +76,6 @@ CLASSIFIER_PARTS = {
 }
 PRIORITIES = {
     "auto": STRATEGIES["auto"],
-    "Doubt alone": Strategy(lambda evidence: 1 - evidence.proba.max(axis=1)),
     "NLU": STRATEGIES["nlu"],
     "Round robin": STRATEGIES["grr"],
 }
