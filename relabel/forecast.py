@@ -30,6 +30,7 @@ DIP_SPREAD = 0.4  # The same, upward, at any one moment: estimates dip, while a 
 COST_SPREAD = 0.1  # In the logarithm of the repeats that any result takes
 SETTLING_SPREAD = 0.12  # In the logarithm of the evidence that settles a task; upward only
 LEARNING = 1.2  # The power of the labels with which doubt falls, if features explain everything; also its spread
+CLASSIFIER_SPREAD = 0.4  # In the logarithm of the repeats that settle everything, if features explain everything
 
 START_CHECKS = 10  # What the engine's starting beliefs are worth, in repeats
 TINY = 1e-9  # Keeps ratios of doubt defined when there is none
@@ -60,6 +61,7 @@ class Forecast:
     _labels: Floats
     _accuracy: Floats
     _cautious: Floats  # What a target is compared with
+    _to_settle: Floats  # (F,)
 
     def labels_to_reach(self, target: float) -> Labels:
         """Until a policy with this target stops. `expected` is None if the target is out of reach with this team."""
@@ -70,7 +72,7 @@ class Forecast:
 
     def labels_to_settle(self) -> Labels:
         """Until every task is settled or at its limit. Never None."""
-        return _labels(self._labels[:, -1].tolist())
+        return _labels(self._to_settle.tolist())
 
     def accuracy_after(self, labels: float = math.inf) -> Accuracy:
         """The estimate after this many further labels; by default, the best that this team can reach.
@@ -146,8 +148,8 @@ def forecast(
     factor = scale * (doubt / future_doubt[:, None]) ** (1 - new) * np.exp(np.sqrt(new) * DOUBT_SPREAD * SURPRISE)
     if estimate is not None:
         factor *= (1 - estimate + TINY) / doubt
-    if prior is not None and n_votes.any():
-        factor *= (1 + futures.labels / n_votes.sum()) ** (LEARNING * _explained(prior) * (SURPRISE - 1))
+    explained = _explained(prior) if prior is not None and n_votes.any() else 0.0
+    factor *= (1 + futures.labels / max(n_votes.sum(), 1)) ** (LEARNING * explained * (SURPRISE - 1))
 
     def confidence(factor: Floats) -> Floats:
         sums = (n_tasks - futures.doubt * factor).clip(0, n_tasks)
@@ -156,7 +158,10 @@ def forecast(
     cautious = np.vectorize(cautious_accuracy)(n_tasks, confidence(factor), futures.variance * factor)
     accuracy = confidence(factor * np.exp(np.sqrt(new) * DIP_SPREAD * SURPRISE.clip(0))) / n_tasks
     labels = scale * (due + repeats * np.exp(COST_SPREAD * SURPRISE))
-    return Forecast(labels, accuracy, np.maximum.accumulate(cautious, axis=1))
+    # How sure the next classifier is decides how many tasks settle with few votes, and that can go either way.
+    to_settle = due + repeats[:, -1:] * np.exp((COST_SPREAD + CLASSIFIER_SPREAD * explained) * SURPRISE)
+    at_most = (max_labels - n_votes).clip(0).sum()
+    return Forecast(labels, accuracy, np.maximum.accumulate(cautious, axis=1), scale * to_settle[:, 0].clip(0, at_most))
 
 
 def _check(proba: Floats, n_votes: Ints, n_tasks: int, votes: Votes | None, prior: Floats | None) -> None:

@@ -2,6 +2,7 @@ import math
 from dataclasses import astuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,8 +24,8 @@ def voted(skill, per_task=2, n_tasks=500, n_classes=3, seed=0):
     return Team(np.array(skill), n_classes).vote(rng.integers(n_classes, size=n_tasks), per_task, rng)
 
 
-def forecast_of(votes, max_labels=7, n_tasks=None, gold=None, **options):
-    scorer, context = refit(votes, None, gold)
+def forecast_of(votes, max_labels=7, n_tasks=None, gold=None, features=None, **options):
+    scorer, context = refit(votes, features, gold)
     proba, prior = (scorer.score(some, context, gold).proba for some in (votes, votes.select(np.arange(0))))
     n_tasks = n_tasks or votes.n_tasks
     return forecast(proba, votes.per_task, n_tasks, scorer.annotators, max_labels, votes=votes, prior=prior, **options)
@@ -69,6 +70,18 @@ def test_a_small_weak_team_puts_a_high_target_out_of_reach():
     assert made.labels_to_settle().expected == pytest.approx(500, rel=0.05)
 
 
+def test_a_classifier_leaves_the_cost_of_settling_more_open_but_within_the_limit_per_task():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=500)
+    votes = Team(np.full(7, 0.85), 2).vote(truth, 2, rng)
+    features = pd.DataFrame({"hint": truth + rng.normal(0, 0.3, len(truth))})
+    plain, helped = (forecast_of(votes, features=some).labels_to_settle() for some in (None, features))
+
+    assert helped.expected < plain.expected
+    assert helped.high / helped.low > 1.3 * plain.high / plain.low
+    assert forecast_of(votes, max_labels=3, features=features).labels_to_settle().high <= len(truth)
+
+
 def test_an_audit_that_finds_shared_mistakes_puts_the_target_out_of_reach():
     votes = voted([0.9] * 7)
     assert forecast_of(votes).labels_to_reach(0.95).expected is not None
@@ -106,7 +119,7 @@ def test_a_settled_project_needs_nothing_and_confidences_alone_will_do():
 def test_it_speaks_plainly_and_in_round_numbers(ends, sentence):
     labels = np.column_stack([np.zeros(39), np.linspace(2100, 3500, 39)])
     accuracy = np.column_stack([np.full(39, 0.97), ends])
-    assert Forecast(labels, accuracy, accuracy).describe(0.98).startswith(sentence)
+    assert Forecast(labels, accuracy, accuracy, labels[:, -1]).describe(0.98).startswith(sentence)
 
 
 @settings(deadline=None, derandomize=True, max_examples=40)
