@@ -37,11 +37,10 @@ def list_members(services: Services, project_id: int) -> list[Member]:
 
 
 def members(session: Session, project: Project) -> list[Member]:
-    records, name_of = _records(project), names(session, project)
-    found = []
+    records, found = _records(project), []
     for annotator in _all(session, project):
         record = (annotator.last_record if annotator.excluded_at else records.get(annotator.id)) or {}
-        person = annotator.id, name_of[annotator.id], annotator.last_active_at, annotator.excluded_at
+        person = annotator.id, _name(annotator), annotator.last_active_at, annotator.excluded_at
         figures = {name: value for name, value in record.items() if name != "id"}
         found.append(Member(*person, _spent_since_excluded(session, annotator), **figures))
     return sorted(found, key=lambda member: (member.flag is None, member.name))
@@ -62,7 +61,11 @@ def set_excluded(services: Services, project_id: int, annotator_id: int, exclude
 
 
 def names(session: Session, project: Project) -> dict[int, str]:
-    return {a.id: "no account" if a.id == NOBODY else a.name or f"user {a.id}" for a in _all(session, project)}
+    return {annotator.id: _name(annotator) for annotator in _all(session, project)}
+
+
+def _name(annotator: Annotator) -> str:
+    return "no account" if annotator.id == NOBODY else annotator.name or f"user {annotator.id}"
 
 
 def _all(session: Session, project: Project) -> list[Annotator]:
