@@ -94,8 +94,12 @@ def _decide_and_write(run: Run, remote: StudioProject | None) -> None:
     scored = _score(run, team, remote)
     if run.steers and project.is_synced:
         write_tasks(run, spare)
-    if remote and not scored and project.sweep_after is None and configure.counts_differ(run, remote):
+    if remote is None or project.sweep_after is not None:
+        return
+    if not scored and configure.counts_differ(run, remote):
         run.sweep()
+    elif remote.task_number != project.tally.tasks:  # The new tasks may have come after the count, so count again.
+        project.checked_at, run.unfinished = 0.0, True
 
 
 def _score(run: Run, team: Team, remote: StudioProject | None) -> bool:

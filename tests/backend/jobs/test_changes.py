@@ -58,6 +58,15 @@ def test_deleting_one_annotation_does_not_reopen_a_task_past_the_budget(lab, cre
     assert project.queue() == []
 
 
+def test_a_deletion_is_noticed_when_an_import_comes_with_it(lab):
+    project = lab.project(3).connect()
+    project.add_tasks(1)
+    lab.client.write("DELETE", f"/api/tasks/{project.tasks[1]}/")
+    project.reconcile()
+
+    assert (project.status.tasks, project.stored(project.tasks[1])) == (3, None)
+
+
 def test_skips_are_free_and_are_not_votes(lab, crew):
     a, b, c, _ = crew
     project = lab.project(2)
